@@ -1,0 +1,1 @@
+"""Simulate economies on real maps, fork them at any second, and measure the effect."""

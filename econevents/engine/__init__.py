@@ -1,0 +1,1 @@
+"""The world: clock, pulses, events, agents, parts, randomness, ledger and recording."""

@@ -1,0 +1,1 @@
+"""Maps, routing and movement."""

@@ -1,0 +1,1 @@
+"""What defines each named map: bounds, currency, categories and price lists."""
