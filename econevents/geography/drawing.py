@@ -1,0 +1,97 @@
+"""Pictures of maps. The axes are in degrees, so draw on them with longitude and latitude."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import cycle
+from math import cos, radians
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from shapely.geometry.base import BaseGeometry
+
+from econevents.geography.maps import Map, Place
+
+_WATER = "#b9dcee"
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+_COLOURS = {
+    "lodging": "#0072b2",
+    "restaurant": "#d55e00",
+    "cafe": "#e69f00",
+    "bar": "#cc79a7",
+    "grocery": "#009e73",
+    "shop": "#56b4e9",
+    "service": "#333333",
+}
+_OTHER_COLOURS = ("#6a3d9a", "#8c564b", "#999933", "#882255", "#44aa99")
+
+
+def draw_base(map: Map, ax: Axes) -> None:  # noqa: A002
+    """Draw the water, buildings, streets and attribution, beneath whatever is drawn next."""
+    rivers = [shape for shape in map.water if not shape.area]
+    _fill(ax, [shape for shape in map.water if shape.area], _WATER)
+    ax.add_collection(LineCollection(_courses(rivers), colors=_WATER, linewidths=1.5, zorder=0.1))
+    _fill(ax, map.buildings, "#e6e2dc")
+    width = float(np.clip(1800 / max(np.ptp(map.x), np.ptp(map.y)), 0.35, 0.9))
+    streets = _courses(map.edge_lines)
+    ax.add_collection(LineCollection(streets, colors="#8c8c8c", linewidths=width, zorder=0.5))
+
+    lon = np.append(map.lon, [place.lon for place in map.places])
+    lat = np.append(map.lat, [place.lat for place in map.places])
+    aspect = 1 / cos(radians(lat.mean()))
+    margin = 0.03 * max(np.ptp(lon) / aspect, np.ptp(lat))
+    ax.set_xlim(lon.min() - margin * aspect, lon.max() + margin * aspect)
+    ax.set_ylim(lat.min() - margin, lat.max() + margin)
+    ax.set_aspect(aspect)
+    ax.set_axis_off()
+    ax.text(
+        1, -0.005, map.attribution, transform=ax.transAxes, ha="right", va="top", size=8, c="#555"
+    )
+
+
+def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
+    """The base map with the places coloured by category."""
+    if ax is None:
+        tall = float(np.clip((np.ptp(map.y) + 1) / (np.ptp(map.x) + 1), 0.5, 1.4))
+        ax = Figure(figsize=(9, 7 * tall + 0.6), dpi=130, layout="compressed").add_subplot()
+    draw_base(map, ax)
+    groups: defaultdict[str, list[Place]] = defaultdict(list)
+    for place in map.places:
+        groups[place.category].append(place)
+    others = cycle(_OTHER_COLOURS)
+    # The commonest first, so that they do not bury the rest.
+    for category, places in sorted(groups.items(), key=lambda group: -len(group[1])):
+        ax.scatter(
+            [place.lon for place in places],
+            [place.lat for place in places],
+            s=24 if len(map.places) < 400 else 10,
+            color=_COLOURS.get(category) or next(others),
+            edgecolors="white",
+            linewidths=0.3,
+            label=f"{category} ({len(places):,})",
+        )
+    if groups:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, markerscale=1.8)
+    ax.set_title(map.name + (" (fictional)" if map.fictional else ""), parse_math=False)
+    figure = ax.get_figure(root=True)
+    if figure is None:
+        raise ValueError("The axes belong to no figure.")
+    return figure
+
+
+def _courses(lines: Sequence[BaseGeometry]) -> list[np.ndarray]:
+    return [shapely.get_coordinates(line) for line in lines]
+
+
+def _fill(ax: Axes, shapes: Sequence[BaseGeometry], colour: str) -> None:
+    """Fill polygons as one path, which is far quicker than a patch each."""
+    # Matplotlib leaves a hole only where a ring runs against its outline.
+    polygons = shapely.orient_polygons(shapely.get_parts(np.array(shapes, dtype=object)))
+    points, ring = shapely.get_coordinates(shapely.get_rings(polygons), return_index=True)
+    codes = np.where(np.diff(ring, prepend=-1), Path.MOVETO, Path.LINETO)
+    if len(points):
+        ax.add_artist(PathPatch(Path(points, codes), facecolor=colour, linewidth=0, zorder=0.1))

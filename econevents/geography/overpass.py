@@ -1,0 +1,84 @@
+"""The process that `download` starts: it asks Nominatim and Overpass through OSMnx.
+
+It reads a request on standard input, and writes the features to standard output, or the cause
+of a failure as the last line of standard error.
+"""
+
+import json
+import os
+import sys
+from typing import Any
+
+import osmnx as ox
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from econevents.geography.download import pack
+from econevents.geography.features import Selection, from_frame
+from econevents.geography.projection import Box, Projection
+
+_LARGEST_KM2 = 1000
+
+
+def fetch(place: str | None, box: Box | None, wanted: Selection) -> bytes:
+    _configure()
+    area = _area(place, box)
+    # The outline is repeated for every tag in the query, so it had better be short.
+    hull = shapely.Polygon(shapely.get_coordinates(area.convex_hull))
+    try:
+        frame = ox.features_from_polygon(hull, wanted)
+    except ValueError as error:
+        if "No matching features" not in str(error):
+            raise
+        sys.exit("nothing is mapped there. A box is west,south,east,north, with longitude first.")
+    kinds, ids = frame.index.get_level_values(0), frame.index.get_level_values(1)
+    return pack(area, from_frame(frame, kinds, ids, wanted))
+
+
+def _configure() -> None:
+    settings = ox.settings
+    settings.overpass_url = os.environ.get("ECONEVENTS_OVERPASS_URL") or settings.overpass_url
+    settings.nominatim_url = os.environ.get("ECONEVENTS_NOMINATIM_URL") or settings.nominatim_url
+    settings.doh_url_template = None
+    settings.use_cache = False
+    settings.http_user_agent = f"econevents, through {settings.http_user_agent}"
+    # Asking for a free slot sleeps a minute when there is no network. One query needs no slot,
+    # and OSMnx still waits when it is told to.
+    settings.overpass_rate_limit = False
+    settings.requests_kwargs = {"hooks": {"response": _check}}
+
+
+def _check(response: Any, **_: object) -> None:
+    """Stop at replies that OSMnx would only log, and take for a whole map."""
+    if response.status_code in {429, 504} or response.is_redirect:
+        return
+    if not response.ok:
+        sys.exit(f"the server answered {response.status_code} {response.reason}. Try later.")
+    reply = response.json()
+    if isinstance(reply, dict) and "remark" in reply:
+        sys.exit(f"Overpass stopped early ({reply['remark']!r}). Try later, or a smaller area.")
+
+
+def _area(place: str | None, box: Box | None) -> BaseGeometry:
+    outlines: list[BaseGeometry] = [] if box is None else [shapely.box(*box)]
+    if place is not None:
+        try:
+            outlines.append(ox.geocode_to_gdf(place).union_all())
+        except OSError:
+            raise
+        except (TypeError, ValueError):
+            sys.exit("Nominatim has no outline by that name. Add the country, or give a box.")
+    area = shapely.intersection_all(outlines)
+    if not area.area:
+        sys.exit("the box lies outside the place. It is west,south,east,north, longitude first.")
+    _, _, east_m, north_m = Projection.around(area.centroid.x, area.centroid.y)
+    if (size_km2 := area.convex_hull.area * east_m * north_m / 1e6) > _LARGEST_KM2:
+        sys.exit(f"it spans {size_km2:,.0f} km², and the limit is {_LARGEST_KM2:,}. Give a box.")
+    return area
+
+
+if __name__ == "__main__":
+    try:
+        sys.stdout.buffer.write(fetch(**json.load(sys.stdin)))
+    except OSError as error:
+        sys.exit(f"no usable reply from the server ({type(error).__name__}). Check the network.")
