@@ -16,7 +16,7 @@ from econevents.geography.streets import Streets, walkable_lines
 from econevents.geography.water import find_water
 
 ATTRIBUTION = "© OpenStreetMap contributors, ODbL"
-_MARGIN = 0.1  # Water is kept this share of the map's size beyond its streets.
+_MARGIN = 0.5  # Water is kept this share of the map's size beyond its streets.
 
 
 def compile_map(

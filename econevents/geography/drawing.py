@@ -16,6 +16,7 @@ from shapely.geometry.base import BaseGeometry
 
 from econevents.geography.maps import Map, Place
 
+_LEAST_MARGIN_DEGREES = 0.0004
 _WATER = "#b9dcee"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {
@@ -35,18 +36,14 @@ def draw_base(map: Map, ax: Axes) -> None:  # noqa: A002
     rivers = [shape for shape in map.water if not shape.area]
     _fill(ax, [shape for shape in map.water if shape.area], _WATER)
     ax.add_collection(LineCollection(_courses(rivers), colors=_WATER, linewidths=1.5, zorder=0.1))
-    _fill(ax, map.buildings, "#e6e2dc")
-    width = float(np.clip(1800 / max(np.ptp(map.x), np.ptp(map.y)), 0.35, 0.9))
+    _fill(ax, map.buildings, "#e0dbd3")
+    lon, lat = _frame(map)
+    width = float(np.clip(0.02 / np.ptp(lat), 0.35, 0.8))
     streets = _courses(map.edge_lines)
     ax.add_collection(LineCollection(streets, colors="#8c8c8c", linewidths=width, zorder=0.5))
-
-    lon = np.append(map.lon, [place.lon for place in map.places])
-    lat = np.append(map.lat, [place.lat for place in map.places])
-    aspect = 1 / cos(radians(lat.mean()))
-    margin = 0.03 * max(np.ptp(lon) / aspect, np.ptp(lat))
-    ax.set_xlim(lon.min() - margin * aspect, lon.max() + margin * aspect)
-    ax.set_ylim(lat.min() - margin, lat.max() + margin)
-    ax.set_aspect(aspect)
+    ax.set_xlim(*lon)
+    ax.set_ylim(*lat)
+    ax.set_aspect(1 / cos(radians(lat[0])))
     ax.set_axis_off()
     ax.text(
         1, -0.005, map.attribution, transform=ax.transAxes, ha="right", va="top", size=8, c="#555"
@@ -56,7 +53,8 @@ def draw_base(map: Map, ax: Axes) -> None:  # noqa: A002
 def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
     """The base map with the places coloured by category."""
     if ax is None:
-        tall = float(np.clip((np.ptp(map.y) + 1) / (np.ptp(map.x) + 1), 0.5, 1.4))
+        x, y = map.project(*_frame(map))
+        tall = float(np.clip(np.ptp(y) / np.ptp(x), 0.4, 1.4))
         ax = Figure(figsize=(9, 7 * tall + 0.6), dpi=130, layout="compressed").add_subplot()
     draw_base(map, ax)
     groups: defaultdict[str, list[Place]] = defaultdict(list)
@@ -68,7 +66,7 @@ def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
         ax.scatter(
             [place.lon for place in places],
             [place.lat for place in places],
-            s=24 if len(map.places) < 400 else 10,
+            s=24 if len(map.places) < 150 else 12,
             color=_COLOURS.get(category) or next(others),
             edgecolors="white",
             linewidths=0.3,
@@ -77,10 +75,19 @@ def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
     if groups:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, markerscale=1.8)
     ax.set_title(map.name + (" (fictional)" if map.fictional else ""), parse_math=False)
-    figure = ax.get_figure(root=True)
-    if figure is None:
-        raise ValueError("The axes belong to no figure.")
-    return figure
+    return ax.figure.figure
+
+
+def _frame(map: Map) -> tuple[tuple[float, float], tuple[float, float]]:  # noqa: A002
+    """The limits around the places and homes. Whole roads would run far into the country."""
+    lon = np.append(map.home_lon, [place.lon for place in map.places])
+    lat = np.append(map.home_lat, [place.lat for place in map.places])
+    aspect = 1 / cos(radians(lat.mean()))
+    margin = max(0.03 * np.ptp(lon) / aspect, 0.03 * np.ptp(lat), _LEAST_MARGIN_DEGREES)
+    return (
+        (lon.min() - margin * aspect, lon.max() + margin * aspect),
+        (lat.min() - margin, lat.max() + margin),
+    )
 
 
 def _courses(lines: Sequence[BaseGeometry]) -> list[np.ndarray]:

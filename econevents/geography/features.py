@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 import shapely
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 Dropped = Counter[tuple[str, str]]
 """How many objects were left out, by what they are and why."""
 
+Point = tuple[float, float]
+
+MISSING_NODES = ("parts of ways", "their nodes are not in the file")
 KINDS = ("node", "way", "relation")
 PLACE_KEYS = ("amenity", "craft", "office", "shop", "tourism")
 WATER_TAGS = {
@@ -26,7 +30,7 @@ WATER_TAGS = {
 }
 _DETAIL_KEYS = (
     *("name", "name:en", "opening_hours", "building:levels"),
-    *("access", "foot", "motorroad", "service", "tunnel"),
+    *("access", "foot", "maxspeed", "motorroad", "service", "tunnel"),
 )
 
 Selection = dict[str, bool | str | list[str]]
@@ -69,6 +73,13 @@ def lines_of(shape: BaseGeometry) -> list[BaseGeometry]:
     if isinstance(shape, shapely.Polygon):
         return [shapely.LineString(shape.exterior)]
     return [line for part in getattr(shape, "geoms", ()) for line in lines_of(part)]
+
+
+def known_stretches(nodes: Iterable[int], points: Mapping[int, Point]) -> list[list[Point]]:
+    """The stretches of a way whose nodes are known. Joined, they would invent a street."""
+    runs = groupby(nodes, points.__contains__)
+    stretches = [[points[node] for node in run] for known, run in runs if known]
+    return [stretch for stretch in stretches if len(stretch) > 1]
 
 
 def name_of(feature: Feature) -> str:

@@ -23,7 +23,9 @@ def find_homes(
     shapes = np.array([building.shape for building in buildings], dtype=object)
     _, _, east_m, north_m = streets.projection
     area_m2 = shapely.area(shapes) * east_m * north_m
-    positions = shapely.get_coordinates(shapely.centroid(shapes)).round(7) + 0.0
+    # The middle of the bounds, which unlike a centroid is the same on every platform.
+    bounds = shapely.bounds(shapes)
+    positions = ((bounds[:, :2] + bounds[:, 2:]) / 2).round(7) + 0.0
     counts = np.array(list(map(_dwellings, buildings, area_m2.tolist())), dtype=np.int64)
     far = (counts > 0) & (streets.nearest(positions)[1] > REACH_M)
     dropped["buildings as homes", "too small, or used for something else"] += int(sum(counts == 0))

@@ -24,7 +24,7 @@ from econevents.geography.features import Dropped, selection
 from econevents.geography.maps import FORMAT, Map
 from econevents.geography.projection import Box
 
-COMPILER = 1
+COMPILER = 3
 """Raise this with any change that compiles a source to a different map."""
 
 _MOST_BUSINESSES = 100_000
@@ -167,7 +167,7 @@ def _compile_file(path: Path, name: str, box: Box | None, categories: list[Categ
     if path.suffix.lower() == ".pbf":
         from econevents.geography.osm_pbf import read_pbf
 
-        features = read_pbf(path, selection(categories), box)
+        features = read_pbf(path, selection(categories), box, dropped)
     else:
         from econevents.geography.osm_xml import read_xml
 

@@ -4,9 +4,18 @@ import warnings
 from pathlib import Path
 
 import pyrosm
+import shapely
 
 from econevents.engine.errors import InputError
-from econevents.geography.features import Feature, Selection, from_frame, keys_read
+from econevents.geography.features import (
+    MISSING_NODES,
+    Dropped,
+    Feature,
+    Selection,
+    from_frame,
+    keys_read,
+    known_stretches,
+)
 from econevents.geography.projection import Box
 
 
@@ -15,7 +24,7 @@ def helsinki_file() -> Path:
     return Path(pyrosm.get_data("helsinki_pbf"))
 
 
-def read_pbf(path: Path, wanted: Selection, box: Box | None) -> list[Feature]:
+def read_pbf(path: Path, wanted: Selection, box: Box | None, dropped: Dropped) -> list[Feature]:
     try:
         # pyrosm warns of an empty result, which the compiler reports as an error.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -25,6 +34,7 @@ def read_pbf(path: Path, wanted: Selection, box: Box | None) -> list[Feature]:
                 bounding_box=box,
                 complete_relations=True,
                 keep_metadata=False,
+                keep_node_info=True,
                 engine="in_memory",
                 progress=False,
             )
@@ -38,4 +48,24 @@ def read_pbf(path: Path, wanted: Selection, box: Box | None) -> list[Feature]:
             f"Cannot read the map {path}: it is cut short, damaged or not an OpenStreetMap PBF "
             f"file ({error}). Download it again."
         ) from error
-    return [] if frame is None else from_frame(frame, frame["osm_type"], frame["id"], wanted)
+    if frame is None:
+        return []
+    features = from_frame(frame, frame["osm_type"], frame["id"], wanted)
+    # pyrosm draws a street straight across the nodes that a clipped file lacks.
+    broken = [
+        (row, nodes)
+        for row, nodes in enumerate(frame.get("nodes", ()))
+        if features[row].kind == "way"
+        and "highway" in features[row].tags
+        and len(nodes) > shapely.get_num_coordinates(features[row].shape)
+    ]
+    if broken:
+        known, _ = reader.get_network(
+            custom_filter={"highway": True}, filter_type="keep", nodes=True
+        )
+        points = {node.id: (node.lon, node.lat) for node in known.itertuples()}
+        for row, nodes in broken:
+            shape = shapely.MultiLineString(known_stretches(nodes, points))
+            features[row] = features[row]._replace(shape=shape)
+        dropped[MISSING_NODES] += len(broken)
+    return [feature for feature in features if not feature.shape.is_empty]

@@ -8,7 +8,6 @@ import bz2
 import gzip
 import zlib
 from collections.abc import Callable, Iterator
-from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, iterparse
@@ -17,19 +16,26 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from econevents.engine.errors import InputError
-from econevents.geography.features import KINDS, Dropped, Feature, Selection
+from econevents.geography.features import (
+    KINDS,
+    MISSING_NODES,
+    Dropped,
+    Feature,
+    Point,
+    Selection,
+    known_stretches,
+)
 
 _OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
-_Point = tuple[float, float]
 
 
 class _Objects(NamedTuple):
     """A file's objects. Shapes are made last, since Overpass lists ways before their nodes."""
 
-    points: dict[int, _Point]
+    points: dict[int, Point]
     ways: dict[int, list[int]]
     members: dict[int, list[int]]
-    centres: dict[tuple[str, int], _Point]
+    centres: dict[tuple[str, int], Point]
     tags: dict[tuple[str, int], dict[str, str]]
 
 
@@ -91,7 +97,7 @@ def _add(element: Element, objects: _Objects, wanted: Selection) -> None:
             objects.centres[kind, number] = _point(centre)
 
 
-def _point(element: Element) -> _Point:
+def _point(element: Element) -> Point:
     lon, lat = float(element.attrib["lon"]), float(element.attrib["lat"])
     if not (abs(lon) <= 180 and abs(lat) <= 90):
         raise ValueError(f"longitude {lon}, latitude {lat} is not on the Earth")
@@ -107,21 +113,14 @@ def _shape(kind: str, number: int, objects: _Objects, dropped: Dropped) -> BaseG
             points = [objects.points[node] for node in nodes]
             closed = len(nodes) > 3 and nodes[0] == nodes[-1]
             return shapely.Polygon(points) if closed else shapely.LineString(points)
-        shape: BaseGeometry = shapely.MultiLineString(_stretches(nodes, objects))
-        dropped["parts of ways", "their nodes are not in the file"] += 1
+        shape: BaseGeometry = shapely.MultiLineString(known_stretches(nodes, objects.points))
+        dropped[MISSING_NODES] += 1
     else:
         ways = [objects.ways.get(way, []) for way in objects.members[number]]
-        lines = [line for nodes in ways for line in _stretches(nodes, objects)]
+        lines = [line for nodes in ways for line in known_stretches(nodes, objects.points)]
         shape = shapely.build_area(shapely.node(shapely.MultiLineString(lines)))
         if shape.is_empty:
             dropped["outlines", "they do not close within the file"] += 1
     if shape.is_empty and (kind, number) in objects.centres:
         return shapely.Point(objects.centres[kind, number])
     return shape
-
-
-def _stretches(nodes: list[int], objects: _Objects) -> list[list[_Point]]:
-    """The known stretches of a way. Joining them would invent a street across each gap."""
-    runs = groupby(nodes, objects.points.__contains__)
-    stretches = [[objects.points[node] for node in run] for known, run in runs if known]
-    return [stretch for stretch in stretches if len(stretch) > 1]

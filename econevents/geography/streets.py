@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
-from econevents.geography.features import Dropped, Feature, lines_of, name_of
+from econevents.geography.features import Dropped, Feature, Point, lines_of, name_of
 from econevents.geography.projection import Floats, Ints, Projection
 
 REACH_M = 150
@@ -26,7 +26,6 @@ _WALKABLE = {
     *("trunk_link", "primary_link", "secondary_link", "tertiary_link", "living_street", "service"),
     *("pedestrian", "footway", "path", "steps", "track", "bridleway", "cycleway", "corridor"),
 }
-_Point = tuple[float, float]
 
 
 class _Way(NamedTuple):
@@ -49,11 +48,11 @@ class Network(NamedTuple):
 class Streets:
     """The largest connected set of walkable ways, with every point along them."""
 
-    def __init__(self, lines: list[tuple[Feature, list[_Point]]], dropped: Dropped) -> None:
+    def __init__(self, lines: list[tuple[Feature, list[Point]]], dropped: Dropped) -> None:
         corners = np.array([point for _, line in lines for point in line])
         self.projection = Projection.around(*np.median(corners, axis=0))
         # Ways meet where they share a position, since tables of features keep no node ids.
-        rows: dict[_Point, int] = {}
+        rows: dict[Point, int] = {}
         ways = [
             _Way(
                 name_of(feature),
@@ -103,7 +102,7 @@ class Streets:
             [way.residential for way, _, _ in edges],
         )
 
-    def _stepped(self, line: list[_Point]) -> Iterator[_Point]:
+    def _stepped(self, line: list[Point]) -> Iterator[Point]:
         _, _, east_m, north_m = self.projection
         for (lon, lat), (next_lon, next_lat) in pairwise(line):
             east, north = next_lon - lon, next_lat - lat
@@ -115,7 +114,7 @@ class Streets:
 
 def walkable_lines(
     features: list[Feature], area: BaseGeometry | None, dropped: Dropped
-) -> list[tuple[Feature, list[_Point]]]:
+) -> list[tuple[Feature, list[Point]]]:
     """The stretches of street inside `area` on which one may walk."""
     lines = []
     for feature in features:
@@ -129,13 +128,17 @@ def walkable_lines(
 
 
 def _why_not_walk(tags: dict[str, str]) -> str | None:
-    if tags["highway"] not in _WALKABLE or tags.get("motorroad") == "yes":
+    # A trunk road is the high street in some countries, and a motorway in all but name in others.
+    speed = tags.get("maxspeed", "")
+    fast = tags["highway"].startswith("trunk") and speed.isdecimal() and int(speed) >= 90
+    motorway = (fast or tags.get("motorroad") == "yes") and "foot" not in tags
+    if motorway or tags["highway"] not in _WALKABLE:
         return "not for walking (motorways, building works and the like)"
     access = tags.get("foot") or tags.get("access") or tags.get("service")
     return "private, or closed to walkers" if access in {"no", "private"} else None
 
 
-def _stretches(shape: BaseGeometry, area: BaseGeometry | None) -> Iterator[list[_Point]]:
+def _stretches(shape: BaseGeometry, area: BaseGeometry | None) -> Iterator[list[Point]]:
     for line in lines_of(shape if area is None else _clipped(shape, area)):
         # To OpenStreetMap's own precision, so that every format gives the same positions.
         points = shapely.get_coordinates(line).round(7).tolist()

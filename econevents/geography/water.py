@@ -27,13 +27,15 @@ def _sea(coast: list[BaseGeometry], frame: shapely.Polygon) -> list[BaseGeometry
         return []
     points = [shapely.get_coordinates(line) for line in coast]
     middles = np.concatenate([(line[1:] + line[:-1]) / 2 for line in points])
-    right = np.concatenate([np.diff(line, axis=0)[:, ::-1] * (1e-3, -1e-3) for line in points])
-    faces = shapely.polygonize(shapely.get_parts(shapely.union_all([frame.exterior, *coast])))
-    # Where the coast has a gap, one face lies on both sides of it, and is left as land.
-    sea = [
+    right = np.concatenate([np.diff(line, axis=0)[:, ::-1] * (0.01, -0.01) for line in points])
+    # A clipped coast stops short of the frame, so carry each loose end out to it.
+    ends = shapely.get_parts(shapely.MultiLineString([line.coords for line in coast]).boundary)
+    spurs = shapely.shortest_line(ends, frame.exterior)
+    borders = shapely.union_all([frame.exterior, *coast, *spurs], grid_size=1e-7)
+    faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(borders)))
+    return [
         face.intersection(frame)
-        for face in shapely.get_parts(faces)
-        if shapely.contains_xy(face, middles + right).any()
-        and not shapely.contains_xy(face, middles - right).any()
+        for face in faces
+        if shapely.contains_xy(face, middles + right).sum()
+        > shapely.contains_xy(face, middles - right).sum()
     ]
-    return sea or [line.intersection(frame) for line in coast]
