@@ -19,9 +19,12 @@ def find_businesses(
 ) -> list[Place]:
     """The places, in order of id. Each one's `node` is still a row of `streets.points`."""
     keys = {*PLACE_KEYS, *(key for category in categories for key in category.tags)}
-    tagged = [feature for feature in features if not keys.isdisjoint(feature.tags)]
+    # A way with missing nodes comes in pieces, and is still one business.
+    whole = {_id(feature): feature for feature in features if not keys.isdisjoint(feature.tags)}
     # Of a business mapped twice, the copy with opening hours is the one to keep.
-    tagged.sort(key=lambda feature: not weekly_hours(feature.tags.get("opening_hours", "")))
+    tagged = sorted(
+        whole.values(), key=lambda one: not weekly_hours(one.tags.get("opening_hours", ""))
+    )
     places = []
     namesakes: defaultdict[tuple[str, str], list[list[float]]] = defaultdict(list)
     for feature in tagged:

@@ -77,8 +77,7 @@ def _centred(features: list[Feature], area: BaseGeometry | None) -> list[Feature
 
 
 def _is_building(feature: Feature) -> bool:
-    outlined = isinstance(feature.shape, shapely.Polygon | shapely.MultiPolygon)
-    return outlined and feature.tags.get("building", "no") != "no"
+    return feature.tags.get("building", "no") != "no" and feature.shape.area > 0
 
 
 def _no_streets(name: str, features: list[Feature], area: BaseGeometry | None) -> InputError:

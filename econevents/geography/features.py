@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -14,6 +14,8 @@ from econevents.geography.categories import Category
 
 if TYPE_CHECKING:
     import geopandas as gpd
+
+T = TypeVar("T")
 
 Dropped = Counter[tuple[str, str]]
 """How many objects were left out, by what they are and why."""
@@ -75,10 +77,9 @@ def lines_of(shape: BaseGeometry) -> list[BaseGeometry]:
     return [line for part in getattr(shape, "geoms", ()) for line in lines_of(part)]
 
 
-def known_stretches(nodes: Iterable[int], points: Mapping[int, Point]) -> list[list[Point]]:
+def known_stretches(nodes: Iterable[T], known: Container[T]) -> list[list[T]]:
     """The stretches of a way whose nodes are known. Joined, they would invent a street."""
-    runs = groupby(nodes, points.__contains__)
-    stretches = [[points[node] for node in run] for known, run in runs if known]
+    stretches = [list(run) for present, run in groupby(nodes, known.__contains__) if present]
     return [stretch for stretch in stretches if len(stretch) > 1]
 
 

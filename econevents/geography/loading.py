@@ -24,7 +24,7 @@ from econevents.geography.features import Dropped, selection
 from econevents.geography.maps import FORMAT, Map
 from econevents.geography.projection import Box
 
-COMPILER = 3
+COMPILER = 4
 """Raise this with any change that compiles a source to a different map."""
 
 _MOST_BUSINESSES = 100_000
@@ -53,7 +53,6 @@ class _Source:
     """Whatever tells this source from every other, for the cache's key."""
     compile: Callable[[str, Box | None, list[Category]], Map]
     currency: str | None = None
-    on_disk: bool = True
 
 
 def load_map(
@@ -73,15 +72,9 @@ def load_map(
     kinds = load_categories(categories)
     key = cache_key(FORMAT, COMPILER, found.content, clip, kinds)
     if (town := _loaded.get((key, found.name))) is None:
-        if found.on_disk:
-            town = cached(
-                "maps",
-                key,
-                lambda: found.compile(found.name, clip, kinds).to_bytes(),
-                Map.from_bytes,
-            )
-        else:
-            town = found.compile(found.name, clip, kinds)
+        town = cached(
+            "maps", key, lambda: found.compile(found.name, clip, kinds).to_bytes(), Map.from_bytes
+        )
         if len(_loaded) >= _MOST_LOADED:
             del _loaded[next(iter(_loaded))]
         town = _loaded[key, found.name] = replace(town, name=found.name, currency=found.currency)
@@ -211,6 +204,5 @@ def _generated(source: str) -> _Source:
         town = compile_map(name, generate(businesses, seed), categories, None, Counter())
         return replace(town, fictional=True, attribution="A fictional town, made by econevents")
 
-    # Quick to make, and a study over seeds would fill the disk.
     currency = named_map("generated").currency
-    return _Source(source, ("generated", businesses, seed), compile_town, currency, on_disk=False)
+    return _Source(source, ("generated", businesses, seed), compile_town, currency)

@@ -65,7 +65,7 @@ def read_pbf(path: Path, wanted: Selection, box: Box | None, dropped: Dropped) -
         )
         points = {node.id: (node.lon, node.lat) for node in known.itertuples()}
         for row, nodes in broken:
-            shape = shapely.MultiLineString(known_stretches(nodes, points))
-            features[row] = features[row]._replace(shape=shape)
+            lines = [[points[node] for node in run] for run in known_stretches(nodes, points)]
+            features[row] = features[row]._replace(shape=shapely.MultiLineString(lines))
         dropped[MISSING_NODES] += len(broken)
     return [feature for feature in features if not feature.shape.is_empty]

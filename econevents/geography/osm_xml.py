@@ -1,19 +1,20 @@
-"""Reading OpenStreetMap XML, as the website, Overpass, JOSM and osmium write it.
+"""Reading OpenStreetMap XML through OSMnx, from a copy tidied of what it would misread.
 
-OSMnx's reader keeps objects that JOSM marks as deleted, and loses a whole street to one missing
-node, so it is not used here.
+OSMnx keeps what JOSM marks as deleted, loses a whole street to one missing node and a lake to one
+missing island, and does not know Overpass's `out geom` and `out center`.
 """
 
 import bz2
 import gzip
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from tempfile import TemporaryDirectory
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, ParseError, SubElement, parse
 
-import shapely
-from shapely.geometry.base import BaseGeometry
+import osmnx as ox
 
 from econevents.engine.errors import InputError
 from econevents.geography.features import (
@@ -21,106 +22,104 @@ from econevents.geography.features import (
     MISSING_NODES,
     Dropped,
     Feature,
-    Point,
     Selection,
+    from_frame,
+    keys_read,
     known_stretches,
 )
 
 _OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
-
-
-class _Objects(NamedTuple):
-    """A file's objects. Shapes are made last, since Overpass lists ways before their nodes."""
-
-    points: dict[int, Point]
-    ways: dict[int, list[int]]
-    members: dict[int, list[int]]
-    centres: dict[tuple[str, int], Point]
-    tags: dict[tuple[str, int], dict[str, str]]
+_SPARE_IDS = 2**48  # Beyond any that OpenStreetMap has given out.
 
 
 def read_xml(path: Path, wanted: Selection, dropped: Dropped) -> list[Feature]:
-    objects = _Objects({}, {}, {}, {}, {})
     try:
-        for element in _elements(path):
-            if element.get("action") == "delete" or element.get("visible") == "false":
-                dropped["objects", "marked as deleted"] += 1
-            else:
-                _add(element, objects, wanted)
+        tidy = _tidied(_objects(path, dropped), wanted, dropped)
+        if tidy.find("node/tag") is None and tidy.find("way/tag") is None:
+            return []
+        with TemporaryDirectory() as folder:
+            ElementTree(tidy).write(copy := Path(folder, "tidy.osm"), encoding="utf-8")
+            frame = ox.features_from_xml(copy)
     except (OSError, EOFError, zlib.error, ParseError, KeyError, ValueError) as error:
         cause = f"an object has no {error}" if isinstance(error, KeyError) else error
         raise InputError(
             f"Cannot read the map {path}: it is cut short, damaged or not OpenStreetMap XML "
             f"({cause}). Download or export it again, as .osm, .osm.bz2, .osm.gz or .osm.pbf."
         ) from error
-    features = []
-    for (kind, number), tags in objects.tags.items():
-        shape = _shape(kind, number, objects, dropped)
-        if not shape.is_empty:
-            features.append(Feature(kind, number, tags, shape))
-    return features
+    unclosed = len(tidy.findall("relation")) - sum(kind == "relation" for kind, _ in frame.index)
+    dropped["outlines", "they do not close within the file"] += unclosed
+    return from_frame(frame, frame["osm_type"], frame["osm_id"], wanted)
 
 
-def _elements(path: Path) -> Iterator[Element]:
+def _objects(path: Path, dropped: Dropped) -> list[Element]:
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         # Expat fetches no external entities, and limits the expansion of internal ones.
-        for _, element in iterparse(file):  # noqa: S314
-            if element.tag in KINDS:
-                yield element
-                element.clear()
-            elif element.tag == "remark" and "error" in (remark := element.text or ""):
-                raise ValueError(f"Overpass stopped early: {remark.strip()}")
-    if element.tag != "osm":
-        raise ValueError(f"it holds <{element.tag}>, not <osm>")
+        root = parse(file).getroot()  # noqa: S314
+    if root.tag != "osm":
+        raise ValueError(f"it holds <{root.tag}>, not <osm>")
+    if "error" in (remark := root.findtext("remark", "")):
+        raise ValueError(f"Overpass stopped early: {remark.strip()}")
+    listed = [element for element in root if element.tag in KINDS]
+    live = [
+        one for one in listed if one.get("action") != "delete" and one.get("visible") != "false"
+    ]
+    dropped["objects", "marked as deleted"] += len(listed) - len(live)
+    return live
 
 
-def _add(element: Element, objects: _Objects, wanted: Selection) -> None:
-    kind, number = element.tag, int(element.attrib["id"])
-    tags = {tag.attrib["k"]: tag.attrib["v"] for tag in element.findall("tag")}
-    if kind == "node":
-        objects.points[number] = _point(element)
-    elif kind == "way":
-        stops = element.findall("nd")
-        objects.ways[number] = [int(stop.attrib["ref"]) for stop in stops]
-        # Overpass's `out geom` puts the positions here, and lists no nodes.
-        objects.points.update(
-            (int(stop.attrib["ref"]), _point(stop)) for stop in stops if "lat" in stop.attrib
-        )
-    elif tags.get("type") == "multipolygon":
-        ways = element.findall("member[@type='way']")
-        objects.members[number] = [int(way.attrib["ref"]) for way in ways]
-    else:
-        return
-    if not wanted.keys().isdisjoint(tags):
-        objects.tags[kind, number] = tags
-        if (centre := element.find("center")) is not None:
-            objects.centres[kind, number] = _point(centre)
+def _tidied(objects: list[Element], wanted: Selection, dropped: Dropped) -> Element:
+    """The wanted objects in whole parts, each with a spare id, and its own id as a tag."""
+    nodes = {one.attrib["id"]: _position(one) for one in objects if one.tag == "node"}
+    stops = {one.attrib["id"]: one.findall("nd") for one in objects if one.tag == "way"}
+    nodes |= {nd.attrib["ref"]: _position(nd) for nd in chain(*stops.values()) if nd.get("lat")}
+    root = Element("osm")
+    root.extend([Element("node", nodes[number], id=str(int(number))) for number in nodes])
+
+    def add(kind: str, children: list[Element], **position: str) -> Element:
+        part = SubElement(root, kind, position, id=str(_SPARE_IDS + len(root)))
+        part.extend(children)
+        return part
+
+    def pieces(way: str) -> list[Element]:
+        runs = known_stretches([nd.attrib["ref"] for nd in stops.get(way, ())], nodes)
+        return [add("way", [Element("nd", ref=node) for node in run]) for run in runs]
+
+    for element, tags in _tagged(objects, wanted):
+        parts, centre = [], element if element.tag == "node" else element.find("center")
+        if element.tag == "way":
+            parts = pieces(element.attrib["id"])
+            dropped[MISSING_NODES] += not parts or len(parts[0]) < len(element.findall("nd"))
+        elif element.tag == "relation":
+            members = [
+                Element(
+                    "member", type="way", ref=part.attrib["id"], role=way.get("role") or "outer"
+                )
+                for way in element.findall("member[@type='way']")
+                for part in pieces(way.attrib["ref"])
+            ]
+            parts = [add("relation", members)] if members or centre is None else []
+        if not parts and centre is not None:
+            parts = [add("node", [], **_position(centre))]
+        for part in parts:
+            part.extend([Element("tag", k=key, v=value) for key, value in tags.items()])
+    return root
 
 
-def _point(element: Element) -> Point:
-    lon, lat = float(element.attrib["lon"]), float(element.attrib["lat"])
-    if not (abs(lon) <= 180 and abs(lat) <= 90):
+def _tagged(objects: list[Element], wanted: Selection) -> Iterable[tuple[Element, dict[str, str]]]:
+    # OSMnx makes a column of every key that it is given.
+    keys = {*keys_read(wanted), "type"}
+    found = {}
+    for element in objects:
+        tags = {k: tag.attrib["v"] for tag in element.iter("tag") if (k := tag.attrib["k"]) in keys}
+        shaped = element.tag != "relation" or tags.get("type") == "multipolygon"
+        if shaped and not wanted.keys().isdisjoint(tags):
+            kind, number = element.tag, str(int(element.attrib["id"]))
+            found[kind, number] = element, tags | {"osm_type": kind, "osm_id": number}
+    return found.values()
+
+
+def _position(element: Element) -> dict[str, str]:
+    lon, lat = element.attrib["lon"], element.attrib["lat"]
+    if not (abs(float(lon)) <= 180 and abs(float(lat)) <= 90):
         raise ValueError(f"longitude {lon}, latitude {lat} is not on the Earth")
-    return lon, lat
-
-
-def _shape(kind: str, number: int, objects: _Objects, dropped: Dropped) -> BaseGeometry:
-    if kind == "node":
-        return shapely.Point(objects.points[number])
-    if kind == "way":
-        nodes = objects.ways[number]
-        if len(nodes) > 1 and all(node in objects.points for node in nodes):
-            points = [objects.points[node] for node in nodes]
-            closed = len(nodes) > 3 and nodes[0] == nodes[-1]
-            return shapely.Polygon(points) if closed else shapely.LineString(points)
-        shape: BaseGeometry = shapely.MultiLineString(known_stretches(nodes, objects.points))
-        dropped[MISSING_NODES] += 1
-    else:
-        ways = [objects.ways.get(way, []) for way in objects.members[number]]
-        lines = [line for nodes in ways for line in known_stretches(nodes, objects.points)]
-        shape = shapely.build_area(shapely.node(shapely.MultiLineString(lines)))
-        if shape.is_empty:
-            dropped["outlines", "they do not close within the file"] += 1
-    if shape.is_empty and (kind, number) in objects.centres:
-        return shapely.Point(objects.centres[kind, number])
-    return shape
+    return {"lon": lon, "lat": lat}

@@ -1,15 +1,14 @@
-"""From mapped ways to one connected walking network."""
+"""From mapped ways to one connected walking network, through OSMnx."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from math import ceil, sqrt
 from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
+import osmnx as ox
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
@@ -26,13 +25,6 @@ _WALKABLE = {
     *("trunk_link", "primary_link", "secondary_link", "tertiary_link", "living_street", "service"),
     *("pedestrian", "footway", "path", "steps", "track", "bridleway", "cycleway", "corridor"),
 }
-
-
-class _Way(NamedTuple):
-    name: str
-    tunnel: bool
-    residential: bool
-    points: list[int]
 
 
 class Network(NamedTuple):
@@ -53,22 +45,28 @@ class Streets:
         self.projection = Projection.around(*np.median(corners, axis=0))
         # Ways meet where they share a position, since tables of features keep no node ids.
         rows: dict[Point, int] = {}
-        ways = [
-            _Way(
-                name_of(feature),
-                feature.tags.get("tunnel") == "yes",
-                feature.tags["highway"] in {"residential", "living_street"},
-                [rows.setdefault(point, len(rows)) for point, _ in groupby(self._stepped(line))],
-            )
-            for feature, line in lines
-        ]
+        # Walkers ignore direction, so one edge serves both ways, and halves OSMnx's work.
+        graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(crs="EPSG:4326")
+        # Where ways overlap, the first with a name is the street.
+        for feature, line in sorted(lines, key=lambda pair: not name_of(pair[0])):
+            nodes = [rows.setdefault(point, len(rows)) for point in self._stepped(line)]
+            street = {
+                "name": name_of(feature),
+                "tunnel": feature.tags.get("tunnel") == "yes",
+                "residential": feature.tags["highway"] in {"residential", "living_street"},
+            }
+            for a, b in pairwise(nodes):
+                if a != b and not (graph.has_edge(a, b) or graph.has_edge(b, a)):
+                    graph.add_edges_from([(a, b, street)])
+        graph.add_nodes_from((node, {"x": lon, "y": lat}) for (lon, lat), node in rows.items())
+        self._graph = ox.distance.add_edge_lengths(ox.truncate.largest_component(graph))
+        apart = sum(rows[line[0]] not in self._graph for _, line in lines)
+        dropped["streets", "not connected to the main network"] += apart
         self.points: Floats = np.array(list(rows))
         self._metres = self.projection.metres(self.points)
-        self._ways = _largest_component(ways, len(rows))
-        dropped["streets", "not connected to the main network"] += len(ways) - len(self._ways)
         # No door opens onto the tunnel that runs beneath it.
-        above = [way for way in self._ways if not way.tunnel] or self._ways
-        self._doors = np.unique(np.concatenate([way.points for way in above]))
+        above = [(a, b) for a, b, edge in self._graph.edges(data=True) if not edge["tunnel"]]
+        self._doors = np.unique(above or list(self._graph))
         self._tree = KDTree(self._metres[self._doors])
 
     def nearest(self, positions: Floats, among: Ints | None = None) -> tuple[Ints, Floats]:
@@ -81,32 +79,53 @@ class Streets:
         return np.asarray(doors[found]), np.asarray(distance_m)
 
     def network(self, doors: set[int]) -> Network:
-        """Cut the ways into edges, with nodes at their ends, their junctions and `doors`."""
-        visits = Counter(point for way in self._ways for point in way.points)
-        stops = doors | {point for point, count in visits.items() if count > 1}
-        metres = self._metres.tolist()
-        edges = [
-            (way, points, length_m)
-            for way in self._ways
-            for points, length_m in _cut(way.points, stops, metres)
-        ]
-        ends = np.array([(points[0], points[-1]) for _, points, _ in edges])
+        """The edges between junctions, changes of street and `doors`."""
+        # A network that is a single ring has no other node to start from.
+        stops = doors | {min(self._graph)}
+        stops.update(self._cuts(self._simplified(stops)))
+        edges = ox.convert.graph_to_gdfs(self._simplified(stops), nodes=False).sort_index()
+        ends = np.array(edges.index.tolist())[:, :2]
         nodes = np.unique(ends)
         return Network(
             nodes,
             np.searchsorted(nodes, ends),
-            # Whole metres add up exactly, in either direction.
-            np.array([max(1, round(length_m)) for _, _, length_m in edges], dtype=float),
-            [way.name for way, _, _ in edges],
-            [shapely.LineString(self.points[points]) for _, points, _ in edges],
-            [way.residential for way, _, _ in edges],
+            # Whole metres add up exactly, in either direction and on every platform.
+            edges["length"].to_numpy().round().clip(min=1),
+            edges["name"].tolist(),
+            list(edges.geometry),
+            edges["residential"].tolist(),
         )
+
+    def _simplified(self, stops: set[int]) -> "nx.MultiDiGraph[int]":
+        self._graph.add_nodes_from(stops, stop=True)
+        return ox.simplification.simplify_graph(
+            self._graph,
+            node_attrs_include=["stop"],
+            edge_attrs_differ=["name", "residential"],
+            remove_rings=False,
+            track_merged=True,
+        )
+
+    def _cuts(self, simplified: "nx.MultiDiGraph[int]") -> Iterator[int]:
+        """The points to keep so that no edge is too long, or ends where it starts."""
+        for start, end, edge in simplified.edges(data=True):
+            if start == end:
+                yield edge["merged_edges"][-1][0]
+            length_m = 0.0
+            for a, b in edge.get("merged_edges", ()):
+                step_m = self._graph.edges[a, b, 0]["length"]
+                length_m += step_m
+                if length_m > _EDGE_M:
+                    yield a
+                    length_m = step_m
 
     def _stepped(self, line: list[Point]) -> Iterator[Point]:
         _, _, east_m, north_m = self.projection
         for (lon, lat), (next_lon, next_lat) in pairwise(line):
             east, north = next_lon - lon, next_lat - lat
-            steps = ceil(_length(east * east_m, north * north_m) / _STEP_M)
+            x, y = east * east_m, north * north_m
+            # Unlike `hypot`, a square root is the same to the last bit on every platform.
+            steps = ceil(sqrt(x * x + y * y) / _STEP_M)
             for step in range(steps):
                 yield round(lon + east * step / steps, 7), round(lat + north * step / steps, 7)
         yield line[-1]
@@ -148,30 +167,3 @@ def _stretches(shape: BaseGeometry, area: BaseGeometry | None) -> Iterator[list[
 def _clipped(shape: BaseGeometry, area: BaseGeometry) -> BaseGeometry:
     lines = shapely.GeometryCollection(lines_of(shape))
     return shape if area.covers(shape) else lines.intersection(area)
-
-
-def _largest_component(ways: list[_Way], size: int) -> list[_Way]:
-    starts, ends = np.array([pair for way in ways for pair in pairwise(way.points)]).T
-    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(size, size))
-    _, labels = connected_components(links, directed=False)
-    largest = np.bincount(labels).argmax()
-    return [way for way in ways if labels[way.points[0]] == largest]
-
-
-def _cut(
-    points: list[int], stops: set[int], metres: list[list[float]]
-) -> Iterator[tuple[list[int], float]]:
-    start, length_m = 0, 0.0
-    for end, (before, point) in enumerate(pairwise(points), start=1):
-        (x, y), (next_x, next_y) = metres[before], metres[point]
-        length_m += _length(next_x - x, next_y - y)
-        # A ring is also cut just short of closing, or it would be an edge with one end.
-        closing = end + 1 < len(points) and points[end + 1] == points[start]
-        if point in stops or length_m > _EDGE_M - _STEP_M or end + 1 == len(points) or closing:
-            yield points[start : end + 1], length_m
-            start, length_m = end, 0.0
-
-
-def _length(x: float, y: float) -> float:
-    # Unlike `hypot`, a square root is the same to the last bit on every platform.
-    return sqrt(x * x + y * y)

@@ -62,6 +62,28 @@ def test_a_ring_makes_no_edge_with_one_end(village):
     assert town.edge_length_m[town.edges_named("Circus")].sum() == 40
 
 
+def test_a_town_may_be_one_ring(sketch):
+    sketch.square(0, 0, 10, highway="path")
+    town = sketch.load(need_places=False)
+    assert (len(town.lon), town.edge_length_m.sum()) == (2, 40)
+
+
+def test_ways_of_one_street_join_and_another_name_starts_an_edge(village):
+    for x, name in [(400, "Quay"), (430, "Quay"), (460, "Pier")]:
+        village.way((x, 0), (x + 30, 0), highway="path", name=name)
+    town = village.load()
+    assert town.edge_length_m[town.edges_named("Quay")].tolist() == [60]
+    assert town.edge_length_m[town.edges_named("Pier")].tolist() == [30]
+
+
+def test_ways_that_overlap_make_one_street(village):
+    village.way((430, 0), (400, 0), highway="pedestrian")
+    village.way((400, 0), (430, 0), highway="path", name="Quay")
+    town = village.load()
+    assert "" not in town.edge_names
+    assert town.edge_length_m[town.edges_named("Quay")].tolist() == [30]
+
+
 def test_hotels_along_one_street_get_nodes_of_their_own(village):
     for x in range(20, 400, 40):
         village.node(x, 195, tourism="hotel")
@@ -156,6 +178,22 @@ def test_a_lake_keeps_its_island(village):
     (lake,) = village.load().water
     assert lake.contains(shapely.Point(village.at(70, 100)))
     assert not lake.contains(shapely.Point(village.at(100, 100)))
+
+
+def test_a_lake_outlives_a_missing_island_but_not_a_missing_shore(village, lost):
+    village.multipolygon([village.square(50, 50, 90)], [{"id": 999}], natural="water")
+    village.multipolygon([village.way((200, 50), (250, 50)), {"id": 998}], [], natural="water")
+    town = village.load()
+    assert len(town.water) == lost(town, "outlines", "do not close") == 1
+
+
+def test_an_outline_that_crosses_itself_does_no_harm(village):
+    knot = village.way((50, 50), (150, 150), (150, 50), (50, 150), (50, 50), landuse="reservoir")
+    village.multipolygon([knot], [village.square(55, 95, 5)], natural="water")
+    village.way((20, 20), (30, 20), (30, 30), (40, 40), (30, 30), (20, 20), building="house")
+    town = village.load()
+    assert town.water
+    assert len(town.buildings) == 2
 
 
 def test_the_sea_lies_to_the_right_of_the_coast(village):

@@ -76,6 +76,18 @@ def test_a_missing_node_leaves_a_gap_and_not_a_short_cut(village, lost):
     assert lost(town, "parts of ways", "not in the file") == 1
 
 
+def test_a_business_in_pieces_is_one_business(village):
+    village.way((20, 20), (30, 20), (30, 30), (20, 30), amenity="pub")["nodes"].insert(2, 12345)
+    assert [place.category for place in village.load().places].count("bar") == 1
+
+
+def test_a_tag_named_id_is_not_the_id(village):
+    clean = village.load()
+    for element in village.elements:
+        element["tags"].update(id="A7", element="none")
+    assert village.load().digest == clean.digest
+
+
 @pytest.mark.parametrize("suffix", [*PACKERS, ".osm.pbf"])
 @pytest.mark.parametrize("damage", ["half", "end", "empty", "zeroed", "web page"])
 def test_a_damaged_file_is_named(village, tmp_path, suffix, damage):

@@ -72,9 +72,9 @@ def test_a_generated_town_has_the_size_asked_for(size, seed, lost):
     assert lost(town, "streets", "not connected") == 0
 
 
-def test_a_seed_gives_the_same_town_everywhere():
+def test_a_seed_gives_the_same_town_everywhere(cache):
     # A change here changes every run on a generated map: raise `loading.COMPILER` with it.
-    assert load_map("generated").digest[:16] == "dfc38c86fe68c003"
+    assert load_map("generated").digest[:16] == "221dae6aa2f91426"
     assert load_map("generated:120:0").digest == load_map("generated").digest
     assert load_map("generated:120:1").digest != load_map("generated").digest
 
@@ -141,6 +141,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(village, cache):
 
 def test_a_cached_map_loads_without_the_heavy_libraries(cache):
     load_map("helsinki")
+    load_map("generated:10")
     program = (
         "import sys\n"
         "from econevents.geography.loading import load_map\n"
