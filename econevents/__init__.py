@@ -1,1 +1,63 @@
 """Simulate economies on real maps, fork them at any second, and measure the effect."""
+
+from econevents.discovery import load
+from econevents.engine.clock import Event
+from econevents.engine.declarations import (
+    ParameterChanged,
+    Refused,
+    action,
+    derived,
+    flow,
+    intervention,
+    metric,
+    on,
+    outcome,
+    param,
+    record,
+    replaces,
+    step,
+)
+from econevents.engine.errors import CheckError, InputError, ScenarioError
+from econevents.engine.ledger import Account
+from econevents.engine.results import Result, refuse
+from econevents.engine.scenario import Scenario
+from econevents.engine.state import Agent, Part
+from econevents.engine.times import DAY, HOUR, seconds
+from econevents.engine.world import World
+from econevents.simulation import Checkpoint, Simulation
+from econevents.studies.effects import Effect, effect
+
+__all__ = [
+    "DAY",
+    "HOUR",
+    "Account",
+    "Agent",
+    "CheckError",
+    "Checkpoint",
+    "Effect",
+    "Event",
+    "InputError",
+    "ParameterChanged",
+    "Part",
+    "Refused",
+    "Result",
+    "Scenario",
+    "ScenarioError",
+    "Simulation",
+    "World",
+    "action",
+    "derived",
+    "effect",
+    "flow",
+    "intervention",
+    "load",
+    "metric",
+    "on",
+    "outcome",
+    "param",
+    "record",
+    "refuse",
+    "replaces",
+    "seconds",
+    "step",
+]

@@ -1,1 +1,34 @@
-"""The command line."""
+"""The command line. Each group of commands is a thin module over the Python API."""
+
+from collections.abc import Callable
+
+import typer
+
+from econevents.cli import inspecting, maps, scenarios, simulating
+from econevents.cli.output import Answer, guarded
+
+app = typer.Typer(
+    help="Simulate an economy, fork it at any second, and measure the effect.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+_COMMANDS: dict[str, Callable[..., Answer]] = {
+    "list": scenarios.describe,
+    "run": simulating.run,
+    "resume": simulating.resume,
+    "fork": simulating.fork,
+    "compare": inspecting.compare,
+    "verify": inspecting.verify,
+    "report": inspecting.report,
+    "map": maps.load,
+    "new": scenarios.new,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(guarded(command))
+
+
+def main() -> None:
+    app(prog_name="econevents")

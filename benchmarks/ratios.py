@@ -1,0 +1,89 @@
+"""Print the speed targets, as ratios measured in one run with recording on.
+
+Usage: python benchmarks/ratios.py [LAKESIDE.osm]
+Without a file, `pokhara` runs on a generated town with as many businesses as Lakeside.
+"""
+
+import random
+import subprocess
+import sys
+from time import perf_counter
+
+import simpy
+
+import econevents as ee
+
+REPEATS = 5
+
+
+def yardstick(agents: int, pulses: int) -> float:
+    """Seconds per wake-up in bare SimPy: a process each, and one wait for each pulse."""
+    env, draw = simpy.Environment(), random.Random(0).randrange  # noqa: S311
+
+    def agent():
+        for start in range(0, pulses * ee.HOUR, ee.HOUR):
+            yield env.timeout(start + draw(ee.HOUR) - env.now)
+
+    for _ in range(agents):
+        env.process(agent())
+    env.run(until=1)  # starting the processes is their build
+    began = perf_counter()
+    env.run()
+    return (perf_counter() - began) / (agents * pulses)
+
+
+def cost(sim: ee.Simulation, agents: int, pulses: int) -> float:
+    """Seconds per agent and pulse, with the tables and the closing checkpoint written."""
+    began = perf_counter()
+    sim.run(sim.time + pulses * ee.HOUR)
+    return (perf_counter() - began) / (agents * pulses)
+
+
+def race(*measures) -> list[float]:
+    """The best time of each. They take turns, so that a busy moment slows all alike."""
+    return list(
+        map(min, zip(*([each() for each in measures] for _ in range(REPEATS)), strict=True))
+    )
+
+
+def show(what: str, ratio: float, target: float, detail: str) -> None:
+    verdict = "met" if ratio <= target else "MISSED"
+    print(f"{what:<46}{ratio:6.2f}x  at most {target:>2}x  {verdict:<7}{detail}")
+
+
+def exchange(people: int, pulses: int, target: float) -> None:
+    sim = ee.Simulation("exchange", people=people)
+    bare, ours = race(lambda: yardstick(people, pulses), lambda: cost(sim, people, pulses))
+    detail = f"{ours * 1e6:.2f} against {bare * 1e6:.2f} us"
+    show(f"exchange wake-up / yardstick, {people:,} agents", ours / bare, target, detail)
+
+
+def pokhara(source: str) -> None:
+    small, large = (ee.Simulation("pokhara", map=source, residents=n) for n in (100, 1000))
+    pulses = 14 * 24
+    bare, hundred, thousand = race(
+        lambda: yardstick(100, 5000),
+        lambda: cost(small, 100, pulses),
+        lambda: cost(large, 1000, pulses),
+    )
+    actions, hours = small.table("actions"), 100 * small.time / ee.HOUR
+    own = actions["agent"].str.startswith("resident").sum()
+    detail = (
+        f"{hundred * 1e6:.1f} against {bare * 1e6:.2f} us; per resident-hour, {own / hours:.2f} "
+        f"actions by residents and {len(actions) / hours:.2f} with tourists' and owners'"
+    )
+    show("pokhara resident-hour / yardstick, 100 agents", hundred / bare, 25, detail)
+    show("pokhara, 1,000 residents / 100", 10 * thousand / hundred, 12, f"on {source}")
+
+
+def imports() -> None:
+    code = "import sys, econevents; print(*{'osmnx', 'litellm', 'chromadb'} & set(sys.modules))"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).strip()  # noqa: S603
+    print(f"import econevents loads, of OSMnx, LiteLLM and Chroma: {loaded or 'none'}")
+
+
+if __name__ == "__main__":
+    exchange(100, 5000, target=3)
+    exchange(100_000, 24, target=1)
+    pokhara(sys.argv[1] if len(sys.argv) > 1 else "generated:1000")
+    imports()

@@ -1,0 +1,5 @@
+"""`python -m econevents` is the command line."""
+
+from econevents.cli import main
+
+main()

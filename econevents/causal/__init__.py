@@ -1,0 +1,1 @@
+"""Checkpoints, interventions, lineage and replay."""

@@ -1,0 +1,145 @@
+"""A run is a function of its recipe: a scenario, a seed, parameters and a lineage of forks."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from econevents.causal.interventions import Intervention, parse_all
+from econevents.causal.snapshots import restore
+from econevents.engine.clock import FORK, INTERVENE
+from econevents.engine.errors import InputError
+from econevents.engine.scenario import Scenario
+from econevents.engine.world import World
+
+
+@dataclass(frozen=True)
+class Fork:
+    time: int
+    future: int = 0
+    interventions: tuple[Intervention, ...] = ()
+    parts: tuple[str, ...] = ()
+    """The parts that join the world here."""
+
+    def plain(self) -> dict[str, Any]:
+        return {
+            "time": self.time,
+            "future": self.future,
+            "interventions": [intervention.text for intervention in self.interventions],
+            "parts": list(self.parts),
+        }
+
+    @classmethod
+    def read(cls, plain: Mapping[str, Any], scenario: Scenario) -> Fork:
+        interventions = parse_all(plain["interventions"], scenario, plain["time"])
+        return cls(plain["time"], plain["future"], interventions, tuple(plain["parts"]))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    scenario: Scenario
+    seed: int
+    params: Mapping[str, Any]
+    lineage: tuple[Fork, ...] = ()
+
+    def fork(
+        self, time: int, do: str | Iterable[str], future: int = 0, scenario: Scenario | None = None
+    ) -> Recipe:
+        """This recipe, changed from `time` on. What it had planned for later still happens."""
+        if isinstance(future, bool) or not isinstance(future, int) or future < 0:
+            raise InputError(f"A future is a whole number from 0, not {future!r}.")
+        recipe = self if scenario is None else self._under(scenario)
+        had = {part._kind for part in self.scenario.parts}
+        joining = tuple(part._kind for part in recipe.scenario.parts if part._kind not in had)
+        fork = Fork(time, future, parse_all(do, recipe.scenario, time), joining)
+        return replace(recipe, lineage=(*recipe.lineage, fork))
+
+    def _under(self, scenario: Scenario) -> Recipe:
+        """The same history, under a scenario that extends this one or edits its code."""
+        base = self.scenario
+        has = {part._kind for part in scenario.parts}
+        if lacking := [part.__name__ for part in base.parts if part._kind not in has]:
+            raise InputError(
+                f"{scenario.name} does not extend {base.name}: it lacks {', '.join(lacking)}. "
+                "Define it as ee.load(BASE).extend(YourPart)."
+            )
+        if (scenario.pulse, scenario.measure_every) != (base.pulse, base.measure_every):
+            raise InputError("A fork cannot change `pulse` or `measure_every`. Start a new run.")
+        kept = {name: value for name, value in self.params.items() if name in scenario.parameters}
+        for name, value in kept.items():
+            parameter = scenario.parameters[name]
+            wanted = parameter.plain(parameter.default)
+            if wanted not in (
+                parameter.plain(value),
+                parameter.plain(base.parameters[name].default),
+            ):
+                raise InputError(
+                    f"{scenario.name} has {name}={wanted!r}, but the run began with "
+                    f"{parameter.plain(value)!r}, and a fork keeps its past. Change it by an "
+                    "intervention if it is live, or start a new run."
+                )
+        lineage = tuple(Fork.read(fork.plain(), scenario) for fork in self.lineage)
+        return Recipe(scenario, self.seed, scenario._resolve(kept), lineage)
+
+    def build(self) -> World:
+        world = self._empty_world(0)
+        later = {name for fork in self.lineage for name in fork.parts}
+        world._build(part for part in self.scenario.parts if part._kind not in later)
+        world._record_metrics()
+        return self._planned(world)
+
+    def restore(self, state: dict[str, Any]) -> World:
+        world = self._empty_world(state["time"])
+        restore(world, state)
+        return self._planned(world)
+
+    def _empty_world(self, time: int) -> World:
+        """A world with the parameters and futures that are in force just before `time`."""
+        params = {name: self._value(name, time - 1) for name in self.params}
+        world = World(self.scenario, self.seed, params)
+        for fork in sorted(self.lineage, key=lambda fork: fork.time):
+            if fork.time < time:
+                world._luck.enter_future(fork.time, fork.future)
+        return world
+
+    def _interventions(self) -> list[Intervention]:
+        return [intervention for fork in self.lineage for intervention in fork.interventions]
+
+    def _value(self, name: str, time: int) -> Any:
+        """Of the settings in force, the one that began last wins; among those, the last listed."""
+        value, latest = self.params[name], -1
+        for it in self._interventions():
+            in_force = latest <= it.start <= time and (it.end is None or time < it.end)
+            if it.name == name and not it.is_call and in_force:
+                value, latest = it.value, it.start
+        # A part that changed a list in place would otherwise change it in every branch.
+        return deepcopy(value) if isinstance(value, list | dict) else value
+
+    def _planned(self, world: World) -> World:
+        call = world._clock.call
+        for order, fork in enumerate(self.lineage):
+            if fork.time >= world.now:
+                call(fork.time, FORK + order, partial(self._branch, world, fork))
+        for order, it in enumerate(self._interventions()):
+            for time in (it.start,) if it.is_call else (it.start, it.end):
+                if time is not None and time >= world.now:
+                    call(time, INTERVENE + order, partial(self._intervene, world, it))
+        world._start_pulses()
+        return world
+
+    def _branch(self, world: World, fork: Fork, _: object) -> None:
+        world._luck.enter_future(fork.time, fork.future)
+        world._build(part for part in self.scenario.parts if part._kind in fork.parts)
+
+    def _intervene(self, world: World, it: Intervention, _: object) -> None:
+        if not it.is_call:
+            world._set_param(it.name, self._value(it.name, world.now))
+            return
+        owner, _ = self.scenario._members("intervention")[it.name]
+        function = getattr(world.part(owner), it.name)
+        ending = {"until": it.end} if "until" in inspect.signature(function).parameters else {}
+        function(world, **deepcopy(it.value), **ending)

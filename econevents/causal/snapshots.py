@@ -1,0 +1,182 @@
+"""A world at one second as bytes, and back. It holds everything before that second."""
+
+import zlib
+from hashlib import sha256
+from itertools import islice
+from typing import Any
+
+import msgpack
+
+from econevents.causal.values import Decoder, Encoder, UnsavableError
+from econevents.engine.errors import InputError, ScenarioError
+from econevents.engine.ledger import Account
+from econevents.engine.state import Agent, Stateful
+from econevents.engine.world import World
+
+_MAGIC = b"econevents checkpoint 1\n"
+_HASH_BYTES = 32
+
+
+def snapshot(world: World) -> bytes:
+    encoder = Encoder(world.scenario._types, world._ledger.accounts())
+    events = []
+    for event in world.events():
+        try:
+            events.append(encoder.encode(event))
+        except UnsavableError as problem:
+            where = f"{type(event.target).__name__}.{event.handler}"
+            raise ScenarioError(f"The event for {where} holds {problem}.") from None
+    members = [_member(member, encoder) for member in (*world._parts.values(), *world.agents())]
+    known = len(members)
+    # The departed may refer to others who have departed.
+    while waiting := list(islice(encoder.departed, len(members) - known, None)):
+        members += [_member(agent, encoder) for agent in waiting]
+    state = {
+        "time": world.now,
+        "currency": [world.currency, world.minor_units],
+        "parts": {name: part.version for name, part in world._parts.items()},
+        "events": events,
+        "members": members,
+        "accounts": [
+            (a.id, a.owner, a.sector, a.good, a.floor, a.opening, a.balance, a.is_open)
+            for a in encoder.accounts
+        ],
+        "owned": {
+            owner: [encoder.accounts[account] for account in accounts]
+            for owner, accounts in world._owners.accounts.items()
+        },
+        "postings": world._ledger.postings,
+        "counts": {name: dict(counts) for name, counts in _counts(world).items()},
+        "issued": list(world._ledger.issued.items()),
+        "pulse": world._luck.pulse,
+        "draws": {purpose: counters for purpose, (_, counters) in world._luck.items()},
+        "wakeups": [
+            (second, agent.id)
+            for second, agent in zip(world._wakeups.seconds, world._wakeups.agents, strict=True)
+            if agent._present
+        ],
+        "chain": [world._recorder.chain, world._recorder.closed_at],
+        "unhashed": {r.name: r.unhashed() for r in world._recorder if r.hashed},
+    }
+    body = zlib.compress(msgpack.packb(state), 1)
+    return _MAGIC + sha256(body).digest() + body
+
+
+def _counts(world: World) -> dict[str, dict[str, int]]:
+    return {
+        "totals": world._ledger.totals,
+        "founders": world._population.founders,
+        "newcomers": world._population.newcomers,
+        "tries": world._tries,
+        "refusals": world._refusals,
+    }
+
+
+def _member(member: Stateful, encoder: Encoder) -> list[Any]:
+    cls = type(member)
+    try:
+        class_name = encoder.name_of(cls) if isinstance(member, Agent) else None
+    except UnsavableError as problem:
+        raise ScenarioError(f"The world holds {problem}.") from None
+    fields = member._state()
+    for name, value in fields.items():
+        try:
+            fields[name] = encoder.encode(value)
+        except UnsavableError as problem:
+            raise ScenarioError(f"{cls.__name__}.{name} holds {problem}.") from None
+    return [member.id, class_name, member._present, member._scheduled, fields]
+
+
+def unpack(data: bytes, name: str) -> dict[str, Any]:
+    start = len(_MAGIC) + _HASH_BYTES
+    body = data[start:]
+    if data[:start] != _MAGIC + sha256(body).digest():
+        raise InputError(
+            f"The checkpoint {name} is damaged: its contents do not match its checksum. Copy the "
+            "file again, or delete it, and the run is replayed from an earlier one."
+        )
+    state: dict[str, Any] = msgpack.unpackb(zlib.decompress(body))
+    return state
+
+
+def restore(world: World, state: dict[str, Any]) -> None:
+    """Fill a new world, whose parameters and futures are already those in force."""
+    world.now = state["time"]
+    world.currency, world.minor_units = state["currency"]
+    classes = {part._kind: part for part in world.scenario.parts}
+    if missing := [name for name in state["parts"] if name not in classes]:
+        raise InputError(
+            f"The checkpoint has parts that this scenario lacks: {', '.join(missing)}."
+        )
+    members: dict[str, Stateful] = {name: world._install(classes[name]) for name in state["parts"]}
+    accounts = _restore_books(world, state)
+    old = _restore_members(world, state, members, accounts)
+
+    world._luck.begin(state["pulse"])
+    for purpose, counters in state["draws"].items():
+        world._luck[purpose][1].update(counters)
+    world._wakeups.seconds = [second for second, _ in state["wakeups"]]
+    world._wakeups.agents = [world._population.by_id[name] for _, name in state["wakeups"]]
+    world._recorder.chain, world._recorder.closed_at = state["chain"]
+    for name, cells in state["unhashed"].items():
+        if name in world._recorder.records:
+            world._recorder.records[name].carried = cells
+
+    for name, version in state["parts"].items():
+        part = world._parts[name]
+        if version > part.version:
+            raise InputError(f"The checkpoint is from a later version of {type(part).__name__}.")
+        if version < part.version:
+            part.migrate(world, version, old)
+    _require_fields(world)
+
+
+def _restore_books(world: World, state: dict[str, Any]) -> list[Account]:
+    accounts = [Account(*row) for row in state["accounts"]]
+    for account in accounts:
+        if account.is_open:
+            world._ledger.open(account)
+    world._ledger.issued.update(state["issued"])
+    world._ledger.postings = state["postings"]
+    for owner, indices in state["owned"].items():
+        world._owners.accounts[owner] = [accounts[index] for index in indices]
+    for name, counts in _counts(world).items():
+        counts.update(state["counts"][name])
+    return accounts
+
+
+def _restore_members(
+    world: World, state: dict[str, Any], members: dict[str, Stateful], accounts: list[Account]
+) -> dict[Any, dict[str, Any]]:
+    """Returns the saved fields that their owners no longer declare."""
+    decoder = Decoder(world.scenario._types, members, accounts)
+    for name, class_name, present, scheduled, _ in state["members"]:
+        if class_name is not None:
+            members[name] = agent = object.__new__(decoder.class_of(class_name))
+            world._attach(agent, name)
+            agent._present = present
+            if present:
+                world._admit(agent)
+        members[name]._scheduled = scheduled
+    for event in decoder.all(state["events"]):
+        world._clock.push(event)
+    old: dict[Any, dict[str, Any]] = {}
+    for name, _, _, _, fields in state["members"]:
+        member = members[name]
+        if fields.keys() != member._fields.keys():
+            member._set_defaults()
+        for field, value in zip(fields, decoder.all(fields.values()), strict=True):
+            if field in member._fields:
+                setattr(member, field, value)
+            else:
+                old.setdefault(member, {})[field] = value
+    return old
+
+
+def _require_fields(world: World) -> None:
+    for agent in {type(agent): agent for agent in world.agents()}.values():
+        for field in agent._fields:
+            if not hasattr(agent, field):
+                raise ScenarioError(
+                    f"{type(agent).__name__}.{field} is not in the checkpoint. Give it a default."
+                )

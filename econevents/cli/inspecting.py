@@ -1,0 +1,78 @@
+"""`compare`, `verify` and `report`. But for `verify --replay`, they run none of a folder's code."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from econevents.cli import options
+from econevents.cli.output import Answer, Json, columns, number
+from econevents.engine.times import time_text
+from econevents.runs.reading import Run
+from econevents.simulation import Simulation
+
+
+def compare(
+    first: options.Folder,
+    second: Annotated[Path, typer.Argument(metavar="DIR2", help="Another, such as its fork.")],
+    as_json: Json = False,
+) -> Answer:
+    """Show how two runs' metrics differ, and the first event at which they part."""
+    from econevents.analysis.comparison import compare as compare_runs
+
+    runs = Run(first), Run(second)
+    comparison = compare_runs(*runs)
+    metrics = json.loads(comparison.metrics.to_json(orient="records", double_precision=15))
+    rows = [
+        (row["metric"], *(number(row[key]) for key in ("first", "second", "difference")))
+        for row in metrics
+        if row["unit"] is None
+    ]
+    divergence = comparison.divergence
+    heading = (f"at {time_text(comparison.time)}", first, second, "difference")
+    parting = f"They part {divergence}" if divergence else "They never part."
+    data = {
+        "time": comparison.time,
+        "identical": runs[0].info.digest == runs[1].info.digest,
+        "metrics": metrics,
+        "first_divergence": divergence and asdict(divergence),
+    }
+    return Answer(data, f"{columns([heading, *rows], right=[1, 2, 3])}\n{parting}")
+
+
+def verify(
+    folder: options.Folder,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Also run it again. This executes the folder's code.")
+    ] = False,
+    scenario: options.OwnScenario = None,
+    settings: options.PrivateInputs = None,
+    as_json: Json = False,
+) -> Answer:
+    """Reconcile the books, and recompute the money metrics, from the tables alone."""
+    from econevents.runs.audit import audit
+
+    if replay:
+        simulation = Simulation.open(folder, scenario, **options.assignments(settings))
+        verdict = simulation.verify(replay=True)
+    else:
+        verdict = audit(Run(folder))
+    data = {"ok": bool(verdict), "checks": [asdict(check) for check in verdict.checks]}
+    return Answer(data, repr(verdict), status=0 if verdict else 1)
+
+
+def report(
+    folder: options.Folder,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A run to set beside it. [default: a fork's parent]"),
+    ] = None,
+    as_json: Json = False,
+) -> Answer:
+    """Write report.html in a run's folder."""
+    from econevents.reports.page import write_report
+
+    path = write_report(Run(folder), None, against and Run(against))
+    return Answer({"path": str(path)}, f"Wrote {path}")

@@ -1,0 +1,37 @@
+"""The parts of a town's economy, and the news that they announce."""
+
+from econevents.economy.bank import Bank
+from econevents.economy.business import Business, Checkout, Customer, Purchase, Shortfall
+from econevents.economy.government import Government
+from econevents.economy.households import Households, Resident
+from econevents.economy.labour import Labour
+from econevents.economy.owners import Owners
+from econevents.economy.prices import PriceList
+from econevents.economy.routine import Routine
+from econevents.economy.shopping import Shopping
+from econevents.economy.shops import Shops
+from econevents.economy.statistics import Statistics
+from econevents.economy.tourism import Tourism, Tourist
+from econevents.economy.turnover import Turnover
+
+__all__ = [
+    "Bank",
+    "Business",
+    "Checkout",
+    "Customer",
+    "Government",
+    "Households",
+    "Labour",
+    "Owners",
+    "PriceList",
+    "Purchase",
+    "Resident",
+    "Routine",
+    "Shopping",
+    "Shops",
+    "Shortfall",
+    "Statistics",
+    "Tourism",
+    "Tourist",
+    "Turnover",
+]

@@ -1,0 +1,49 @@
+"""A bank that holds residents' deposits."""
+
+from econevents.economy.households import Resident
+from econevents.engine.declarations import action, metric, param
+from econevents.engine.ledger import Account
+from econevents.engine.results import Result, refuse
+from econevents.engine.state import Part
+from econevents.engine.times import DAY
+from econevents.engine.world import World
+
+_MONTH = 30 * DAY
+
+
+class Bank(Part):
+    deposit_rate: float = param(0, "Yearly interest on deposits, paid monthly", live=True, ge=0)
+
+    funds: Account
+    accounts: dict[Resident, Account] = {}
+
+    def build(self, world: World) -> None:
+        self.funds = world.open_account(outside=True, sector="bank")
+        for resident in world.agents(Resident):
+            self.accounts[resident] = world.open_account(owner=resident, name="deposit")
+
+    def pulse(self, world: World) -> None:
+        if world.now % _MONTH == 0 and self.deposit_rate:
+            for account in self.accounts.values():
+                interest = round(account.balance * self.deposit_rate / 12)
+                world.pay(self.funds, account, interest, "interest")
+
+    @action
+    def deposit(self, resident: Resident, amount: float) -> Result:
+        """Move cash from your wallet to the bank. You can do so from anywhere."""
+        return self._move(resident.wallet, self.accounts[resident], amount, "deposit")
+
+    @action
+    def withdraw(self, resident: Resident, amount: float) -> Result:
+        """Move money from the bank to your wallet. You can do so from anywhere."""
+        return self._move(self.accounts[resident], resident.wallet, amount, "withdrawal")
+
+    def _move(self, source: Account, target: Account, amount: float, kind: str) -> Result:
+        if not 0 < amount < 1e12:
+            return refuse("bad_amount")
+        return self.world.pay(source, target, self.world.money(amount), kind)
+
+    @metric(money=True)
+    def deposits(self, world: World) -> int:
+        """Residents' money in the bank."""
+        return sum(account.balance for account in self.accounts.values())

@@ -1,0 +1,179 @@
+"""Businesses and their customers, and the news of a sale."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from econevents.economy.prices import Item
+from econevents.engine.declarations import derived
+from econevents.engine.ledger import Account, Leg
+from econevents.engine.state import Agent, Part
+from econevents.engine.times import DAY
+from econevents.geography import Located, Place, Walker
+
+
+class Customer(Walker):
+    """A resident or a tourist."""
+
+    wallet: Account
+    meals_today: int = 0
+    purse: int = 0
+    """What is left of the budget. It is a plan, and no account: the money is in the wallet."""
+
+
+@dataclass(eq=False, slots=True)
+class Offer:
+    """One line of a menu. Prices include VAT."""
+
+    item: Item
+    stock: Account
+    price: int
+    asked: int
+    """The owner's price, which `price` equals unless a ceiling binds."""
+    first_price: int
+    sold: int = 0
+    repriced: bool = False
+
+
+class Business(Located):
+    place_id: int
+    name: str
+    category: str
+    cash: Account
+    appeal: float = 1.0
+    owner: Customer | None = None
+    """None if the owner lives outside the simulation."""
+    menu: dict[str, Offer] = {}
+    is_open: bool = True
+    """False once it has closed down."""
+    workers: int = 1
+    """Who has come to work today, with the owner. Each can serve a `load` of 1."""
+    load: float = 0.0
+    usual_load: float = 0.0
+    """A moving average of the daily load."""
+    weight: float = 0.0
+    """Its expected daily sales at the start, which weigh it in the price index."""
+    takings: int = 0
+    """All sales so far, net of VAT."""
+    last_sale: int | None = None
+    extra: dict[str, Any] = {}
+
+    @derived
+    def place(self) -> Place:
+        place: Place = self.world._parts["shops"].places[self.place_id]  # type: ignore[attr-defined]
+        return place
+
+    def open_at(self, time_of_week: int) -> bool:
+        for start, end in self.place.hours:
+            if time_of_week < end:
+                return start <= time_of_week and self.is_open
+        return False
+
+    @derived
+    def opening_times(self) -> list[int | None]:
+        """For each day from Monday, the second of the day at which it opens, if it does."""
+        times: list[int | None] = []
+        for day in range(0, 7 * DAY, DAY):
+            # What is left of last night does not count as opening.
+            spans = [(a, b) for a, b in self.place.hours if a < day + DAY and b > day + DAY // 4]
+            times.append(max(spans[0][0] - day, 0) if spans else None)
+        return times
+
+    def price_level(self) -> float:
+        """Its prices relative to the price list."""
+        return sum([offer.price / offer.item.price for offer in self.menu.values()]) / len(
+            self.menu
+        )
+
+    def attributes(self) -> dict[str, Any]:
+        return self.extra | {
+            "name": self.name,
+            "category": self.category,
+            "lon": self.place.lon,
+            "lat": self.place.lat,
+            "is_open": self.is_open,
+            "owner": self.owner.id if self.owner else "outside",
+        }
+
+
+@dataclass(slots=True)
+class Sale:
+    buyer: Agent | Part
+    """A resident, a tourist or the government."""
+    account: Account
+    """What the buyer pays from."""
+    business: Business
+    offer: Offer
+    quantity: int
+    total: int
+    """The menu price of it all, with VAT, in minor units."""
+    legs: list[Leg]
+
+    @property
+    def paid(self) -> int:
+        """What it costs the buyer, with all that other parts have added."""
+        account, paid = self.account, 0
+        for payer, payee, amount, _ in self.legs:
+            paid += amount * ((payer is account) - (payee is account))
+        return paid
+
+
+class Checkout(Sale):
+    """Announced before a sale is posted. It may yet be refused, so react only by adding legs."""
+
+    __slots__ = ()
+
+    def add_leg(self, payer: Account, payee: Account, amount: int, kind: str) -> None:
+        """Add a tax, a subsidy or the like. It is paid with the sale, or not at all."""
+        self.legs.append((payer, payee, amount, kind))
+
+
+class Shortfall(Sale):
+    """Announced when a buyer cannot pay. The sale is made if a reaction fills the gap."""
+
+    __slots__ = ()
+
+    @property
+    def missing(self) -> int:
+        return max(0, self.paid - (self.account.balance - self.account.floor))
+
+
+class Purchase(Sale):
+    """Announced after a sale."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Tender:
+    """Announced by a buyer who does not go to the shops, but has a budget to spend in them."""
+
+    buyer: Part
+    account: Account
+    category: str
+    budget: int
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Announced at the build, to ask what the town is expected to spend."""
+
+    spending: dict[str, float]
+    """Minor units a day, by category."""
+
+    def add(self, total: float, shares: dict[str, float]) -> None:
+        for category, share in shares.items():
+            self.spending[category] = self.spending.get(category, 0.0) + total * share
+
+
+@dataclass(frozen=True)
+class Opened:
+    """Announced when a business opens after the build."""
+
+    business: Business
+
+
+@dataclass(frozen=True)
+class Closing:
+    """Announced when a business closes down."""
+
+    business: Business

@@ -1,0 +1,340 @@
+"""Jobs, shifts and wages, with workers and employers from outside the simulation."""
+
+from dataclasses import dataclass, field
+from math import ceil
+
+from econevents.economy.business import Business, Closing, Opened
+from econevents.economy.households import WORKING_DAYS, Resident
+from econevents.economy.prices import PRODUCTIVITY, SHIFT_HOURS, PriceList
+from econevents.economy.shops import Shops
+from econevents.engine.declarations import (
+    ParameterChanged,
+    action,
+    derived,
+    flow,
+    metric,
+    on,
+    param,
+)
+from econevents.engine.ledger import Account
+from econevents.engine.results import Result, refuse
+from econevents.engine.state import Part
+from econevents.engine.times import DAY, HOUR
+from econevents.engine.world import World
+
+ROSTER_HOUR = 5
+# A business wants enough workers to have this share of their capacity in use.
+USUAL_UTILISATION = 0.75
+# Residents start in this share of local jobs at most; outside workers have the rest.
+_RESIDENTS_SHARE = 0.8
+_JOB_LOSS_A_DAY = 1 / 180
+_MATCHING = 0.05
+
+
+@dataclass(eq=False, slots=True)
+class Payroll:
+    """One business as an employer. Wages are minor units a shift."""
+
+    wage: int
+    offered: int
+    """The owner's wage, which `wage` equals unless a minimum binds."""
+    positions: int = 0
+    staff: list[Resident] = field(default_factory=list)
+    unfilled: int = 0
+    """Today's shifts that no one would work at this wage."""
+    owed: int = 0
+    """Pay for shifts under way, which the business must keep in hand."""
+    paid: int = 0
+
+
+@dataclass(slots=True)
+class Job:
+    employer: Business | None
+    """None for work elsewhere in town: an office, a school, a farm."""
+    node: int
+    day_off: int
+    pay: int = 0
+    """Only for work elsewhere."""
+    last_shift: int = -1
+
+
+class Labour(Part):
+    owner_share: float = param(0.1, "Share of residents who own a business", ge=0, le=1)
+    jobless_share: float = param(0.08, "Share of residents without work at the start", gt=0, le=1)
+    jobless_income: float = param(
+        0.4, "Daily income of the jobless, from outside, as a share of usual pay", live=True, ge=0
+    )
+    minimum_wage: float | None = param(None, "The least pay for an hour", live=True, gt=0)
+    outside_workers: int | None = param(
+        None,
+        "Outsiders who will work for the usual wage. By default, as many as first needed",
+        ge=0,
+    )
+    outside_elasticity: float = param(2, "How their number rises with the wage", live=True, gt=0)
+
+    payrolls: dict[Business, Payroll] = {}
+    jobs: dict[Resident, Job] = {}
+    jobs_elsewhere: int = 0
+    outside_supply: int = 0
+    going_wage: float = 0.0
+    """What the last outside worker hired asked for a shift."""
+    commuters: Account
+    other_employers: Account
+    relatives: Account
+
+    wages = flow("wage", doc="Wages that the town's businesses have paid to residents so far")
+    outside_wages = flow("outside wage", doc="Wages paid to outside workers so far")
+
+    @derived
+    def shops(self) -> Shops:
+        return self.world.part(Shops)
+
+    @derived
+    def usual_pay(self) -> int:
+        return self.world.part(PriceList).shift_pay
+
+    def build(self, world: World) -> None:
+        self.commuters = world.open_account(outside=True, sector="outside workers")
+        self.other_employers = world.open_account(outside=True, sector="other employers")
+        self.relatives = world.open_account(outside=True, sector="outside support")
+        self.going_wage = self.usual_pay
+        for business in world.agents(Business):
+            self._open_payroll(world, Opened(business))
+            workers = ceil(business.usual_load / USUAL_UTILISATION)
+            self.payrolls[business].positions = max(0, workers - 1)
+        everyone = self.random("roles").sample(world.agents(Resident), len(world.agents(Resident)))
+        seekers = everyone[self._give_owners(everyone) :]
+        jobless = min(len(seekers), round(self.jobless_share * len(everyone)))
+        self._give_jobs(seekers[jobless:], max(1, jobless))
+        for resident in everyone:
+            resident.usual_income = self._expected_income(resident)
+
+    def _give_owners(self, candidates: list[Resident]) -> int:
+        businesses = self.world.agents(Business)
+        count = min(round(self.owner_share * len(candidates)), len(businesses) // 2)
+        owned = self.random("owners").sample(businesses, count, [b.usual_load for b in businesses])
+        for resident, business in zip(candidates, owned, strict=False):
+            business.owner, resident.business = resident, business
+            self._hire(resident, business)
+        return len(owned)
+
+    def _give_jobs(self, workers: list[Resident], jobless: int) -> None:
+        posts = [b for b, payroll in self.payrolls.items() for _ in range(payroll.positions)]
+        order = self.random("posts").sample(range(len(posts)), int(_RESIDENTS_SHARE * len(posts)))
+        for index, resident in enumerate(workers):
+            self._hire(resident, posts[order[index]] if index < len(order) else None)
+        local = min(len(order), len(workers))
+        # With this many openings, as many find work as lose it.
+        openings = round((_JOB_LOSS_A_DAY * len(workers) / _MATCHING) ** 2 / jobless)
+        self.jobs_elsewhere = len(workers) - local + max(0, openings - (len(posts) - local))
+        needed = max(5, ceil(len(posts) - WORKING_DAYS * local))
+        self.outside_supply = needed if self.outside_workers is None else self.outside_workers
+
+    def _expected_income(self, resident: Resident) -> float:
+        if (job := self.jobs.get(resident)) is None:
+            return self.jobless_income * self.usual_pay
+        if resident.business:
+            return min(1, PRODUCTIVITY * resident.business.usual_load) * self.usual_pay
+        return WORKING_DAYS * (self.payrolls[job.employer].wage if job.employer else job.pay)
+
+    @on(Opened)
+    def _open_payroll(self, world: World, news: Opened) -> None:
+        pay = round(self.going_wage * news.business.random("wage").lognormal(1.05, 0.05))
+        payroll = self.payrolls.setdefault(news.business, Payroll(pay, pay))
+        payroll.offered = pay
+        self._post_wage(payroll)
+
+    @on(Closing)
+    def _let_all_go(self, world: World, news: Closing) -> None:
+        self.set_positions(news.business, 0)
+        if isinstance(owner := news.business.owner, Resident):
+            del self.jobs[owner]
+
+    def _hire(self, resident: Resident, employer: Business | None) -> None:
+        luck = resident.random("job")
+        day_off = luck.integer(0, 6)
+        if employer is None:
+            node = luck.choice(self.shops.streets.town.places).node
+            pay = round(luck.lognormal(self.usual_pay, 0.35))
+            self.jobs[resident] = Job(None, node, day_off, pay)
+            return
+        if None in employer.opening_times:
+            day_off = employer.opening_times.index(None)
+        self.jobs[resident] = Job(employer, employer.node, day_off)
+        if employer.owner is not resident:
+            self.payrolls[employer].staff.append(resident)
+
+    def _dismiss(self, resident: Resident) -> None:
+        if employer := self.jobs.pop(resident).employer:
+            self.payrolls[employer].staff.remove(resident)
+
+    def pulse(self, world: World) -> None:
+        if world.now % DAY != ROSTER_HOUR * HOUR:
+            return
+        support = round(self.jobless_income * self.usual_pay)
+        for resident in world.agents(Resident):
+            if resident not in self.jobs:
+                world.pay(self.relatives, resident.wallet, support, "support")
+                resident.earned_today += support
+            elif not resident.business and resident.random("job loss").chance(_JOB_LOSS_A_DAY):
+                self._dismiss(resident)
+        self._hire_outsiders(world)
+        self._match(world)
+
+    def _hire_outsiders(self, world: World) -> None:
+        """Fill the day's empty shifts, best paid first. Each further worker asks for more."""
+        hired = 0
+        employers = [(b, payroll) for b, payroll in self.payrolls.items() if payroll.positions]
+        for business, payroll in sorted(employers, key=lambda pair: -pair[1].wage):
+            payroll.unfilled = 0
+            if not self.opens_today(business) or business.node in self.shops.streets.cut_off:
+                continue
+            coming = sum(self.shift_start(resident) is not None for resident in payroll.staff)
+            spare = business.cash.balance - payroll.owed - coming * payroll.wage
+            wanted = max(0, min(payroll.positions - coming, spare // payroll.wage))
+            willing = (
+                self.outside_supply * (payroll.wage / self.usual_pay) ** self.outside_elasticity
+            )
+            count = max(0, min(wanted, int(willing) - hired))
+            payroll.unfilled, hired = wanted - count, hired + count
+            world.pay(business.cash, self.commuters, count * payroll.wage, "outside wage")
+            payroll.paid += count * payroll.wage
+            self.shops.staff(business, business.workers + count, business.load)
+        share = max(hired, 1) / max(self.outside_supply, 1)
+        self.going_wage = self.usual_pay * max(0.8, share ** (1 / self.outside_elasticity))
+
+    def _match(self, world: World) -> None:
+        """Some of the jobless hear of an opening: more of them, the more openings there are."""
+        jobless = [resident for resident in world.agents(Resident) if resident not in self.jobs]
+        options: list[Business | Labour] = [b for b in self.payrolls if self.vacancies(b)]
+        counts = [self.vacancies(option) for option in options if isinstance(option, Business)]
+        counts.append(self.vacancies(None))
+        for resident in jobless:
+            luck = resident.random("opening")
+            if luck.chance(_MATCHING * (sum(counts) / len(jobless)) ** 0.5):
+                heard = luck.pick([*options, self], counts)
+                world.announce(Opening(resident, heard if isinstance(heard, Business) else None))
+
+    def vacancies(self, employer: Business | None) -> int:
+        """Positions that no resident holds, at a business or, for None, elsewhere."""
+        if employer:
+            return max(0, self.payrolls[employer].positions - len(self.payrolls[employer].staff))
+        return max(0, self.jobs_elsewhere - sum([not job.employer for job in self.jobs.values()]))
+
+    def opens_today(self, business: Business) -> bool:
+        return business.opening_times[self.shops.streets.time_of_week() // DAY] is not None
+
+    def shift_start(self, resident: Resident) -> int | None:
+        """The second of the day at which the resident is due at work, if still due today."""
+        job, day = self.jobs.get(resident), self.shops.streets.time_of_week() // DAY
+        if job is None or job.day_off == day or job.last_shift == self.world.now // DAY:
+            return None
+        opens = job.employer.opening_times[day] if job.employer else 9 * HOUR
+        return None if opens is None else min(max(opens, 8 * HOUR), 11 * HOUR)
+
+    @action
+    def apply_for_job(self, resident: Resident, employer: Business | None = None) -> Result | None:
+        """Take a vacant position at a business or, naming none, elsewhere. You leave any other."""
+        if resident.business:
+            return refuse("owns_a_business")
+        if not self.vacancies(employer):
+            return refuse("no_vacancy")
+        if resident in self.jobs:
+            self._dismiss(resident)
+        self._hire(resident, employer)
+        return None
+
+    @action
+    def go_to_work(self, resident: Resident) -> Result | None:
+        """Walk to your place of work."""
+        if resident not in self.jobs:
+            return refuse("no_job")
+        return self.shops.streets.walk(resident, self.jobs[resident].node)
+
+    @action
+    def work_shift(self, resident: Resident) -> Result | None:
+        """Work today's eight hours, at your place of work. You are paid at the end."""
+        world = self.world
+        if self.shift_start(resident) is None:
+            return refuse("no_shift")
+        job = self.jobs[resident]
+        if resident.node != job.node or resident.busy_until > world.now:
+            return refuse("not_there")
+        job.last_shift, employer, pay = world.now // DAY, job.employer, job.pay
+        if employer and employer.owner is not resident:
+            payroll = self.payrolls[employer]
+            if employer.cash.balance < payroll.owed + (pay := payroll.wage):
+                return refuse("employer_cannot_pay")
+            payroll.owed += pay
+            self.shops.staff(employer, employer.workers + 1, employer.load)
+        resident.busy_until = world.now + SHIFT_HOURS * HOUR
+        world.schedule(self._end_shift, resident, employer, pay, after=SHIFT_HOURS * HOUR)
+        return None
+
+    def _end_shift(
+        self, world: World, resident: Resident, employer: Business | None, pay: int
+    ) -> None:
+        if employer is None:
+            world.pay(self.other_employers, resident.wallet, pay, "salary")
+        else:
+            self.payrolls[employer].owed -= pay
+            # Only a payment by another part can have left it short.
+            pay = min(pay, employer.cash.balance)
+            self.payrolls[employer].paid += pay
+            world.pay(employer.cash, resident.wallet, pay, "wage")
+        resident.earned_today += pay
+
+    @action
+    def set_positions(self, business: Business, positions: int) -> Result | None:
+        """Set how many workers your business wants. If fewer, the last hired go first."""
+        if not 0 <= positions <= 100_000:
+            return refuse("bad_quantity")
+        payroll = self.payrolls[business]
+        payroll.positions, payroll.unfilled = positions, 0
+        for resident in payroll.staff[positions:]:
+            self._dismiss(resident)
+        return None
+
+    @action
+    def set_wage(self, business: Business, wage: float) -> Result | None:
+        """Set what your business pays for an hour."""
+        if not 0 < wage < 1e12 or not (offered := self.world.money(wage * SHIFT_HOURS)):
+            return refuse("bad_amount")
+        self.payrolls[business].offered = offered
+        self._post_wage(self.payrolls[business])
+        return None
+
+    def _post_wage(self, payroll: Payroll) -> None:
+        """The one place where a wage changes, and so where a minimum applies."""
+        least = self.world.money(self.minimum_wage * SHIFT_HOURS) if self.minimum_wage else 0
+        payroll.wage = max(payroll.offered, least)
+
+    @on(ParameterChanged)
+    def _follow_minimum(self, world: World, change: ParameterChanged) -> None:
+        if change.name == "minimum_wage":
+            for payroll in self.payrolls.values():
+                self._post_wage(payroll)
+
+    @metric
+    def employment(self, world: World) -> float:
+        """The share of residents with a job or a business."""
+        return len(self.jobs) / len(world.agents(Resident))
+
+    @metric
+    def positions(self, world: World) -> int:
+        """Jobs in the town's businesses, whoever fills them."""
+        return sum([payroll.positions for payroll in self.payrolls.values()])
+
+    @metric(money=True)
+    def hourly_wage(self, world: World) -> float | None:
+        """The mean pay for an hour in those jobs."""
+        bill = sum([payroll.positions * payroll.wage for payroll in self.payrolls.values()])
+        return bill / SHIFT_HOURS / self.positions(world) if bill else None
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Announced when a jobless resident hears of a job, at a business or (None) elsewhere."""
+
+    resident: Resident
+    employer: Business | None

@@ -1,0 +1,241 @@
+"""The rule by which owners run their businesses: a review of each, every night."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Literal
+
+from econevents.economy.business import Business, Closing, Opened
+from econevents.economy.households import Resident
+from econevents.economy.labour import USUAL_UTILISATION, Labour
+from econevents.economy.prices import LISTED_VAT, PRODUCTIVITY, SHIFT_HOURS
+from econevents.economy.shops import Shops
+from econevents.economy.turnover import Turnover, round_price, stock_target
+from econevents.engine.declarations import derived, flow, metric, on, param, step
+from econevents.engine.ledger import Account
+from econevents.engine.state import Part
+from econevents.engine.times import DAY, HOUR, WEEK
+from econevents.engine.world import World
+
+REVIEW_HOUR = 3
+_MEMORY_DAYS = 10
+_SLACK = 0.5
+_MARKUPS = (0.85, 1.4)
+_MENU_COST = 0.04
+_STICKY_REPRICING_A_DAY = 0.001
+_LOSING_DAYS = 28
+_ENTRY_PROFIT_SHIFTS = 3
+
+
+@dataclass(slots=True)
+class Books:
+    """What an owner keeps track of. Daily figures are moving averages, in minor units."""
+
+    sales: dict[str, float]
+    margin: float
+    profit: float
+    first_wage: int
+    markup: float = 1.0
+    """On the usual margin."""
+    sold_out: bool = False
+    """Yesterday."""
+    losing_days: int = 0
+    takings: int = 0
+    wages: int = 0
+    """These two are the totals at the last review."""
+
+
+class Owners(Part):
+    rules: Literal["adaptive", "sticky"] = param(
+        "adaptive", "Whether prices, wages, payouts and saving respond", live=True
+    )
+    adjust_prices: bool | None = param(None, "Overrides `rules` for prices", live=True)
+    adjust_wages: bool | None = param(None, "Overrides `rules` for wages", live=True)
+    pay_out_profit: bool | None = param(None, "Overrides `rules` for payouts", live=True)
+    rent: float = param(0.5, "A business's daily overhead, in shifts' usual pay", live=True, ge=0)
+
+    books: dict[Business, Books] = {}
+    landlords: Account
+
+    owner_income = flow("profit", doc="What resident owners have drawn so far")
+
+    @derived
+    def shops(self) -> Shops:
+        return self.world.part(Shops)
+
+    @derived
+    def labour(self) -> Labour:
+        return self.world.part(Labour)
+
+    @derived
+    def turnover(self) -> Turnover:
+        return self.world.part(Turnover)
+
+    def _is_on(self, switch: bool | None) -> bool:
+        return self.rules == "adaptive" if switch is None else switch
+
+    def build(self, world: World) -> None:
+        self.landlords = world.open_account(outside=True, sector="landlords")
+        for business in world.agents(Business):
+            self._open_books(world, Opened(business))
+            if isinstance(business.owner, Resident) and self._is_on(self.pay_out_profit):
+                business.owner.usual_income = max(0.0, self.books[business].profit)
+
+    @on(Opened)
+    def _open_books(self, world: World, news: Opened) -> None:
+        business, pay = news.business, self.labour.usual_pay
+        payroll, each = self.labour.payrolls[business], business.usual_load / len(business.menu)
+        sales = {name: each / offer.item.labour for name, offer in business.menu.items()}
+        margin = PRODUCTIVITY * pay * business.usual_load
+        profit = margin - payroll.positions * payroll.wage - self.rent * pay
+        self.books[business] = Books(
+            sales, margin, profit, payroll.wage, takings=business.takings, wages=payroll.paid
+        )
+
+    def pulse(self, world: World) -> None:
+        if world.now % DAY != REVIEW_HOUR * HOUR or world.now < DAY:
+            return
+        yesterday = (self.shops.streets.time_of_week() // DAY - 1) % 7
+        rent = round(self.rent * self.labour.usual_pay)
+        for business, books in list(self.books.items()):
+            traded = business.opening_times[yesterday] is not None
+            self._close_day(business, books, rent, traded)
+            self.order_stock(business)
+            if traded:
+                self.review_staff(business)
+                self.review_wage(business)
+                self.review_prices(business)
+            if rent:
+                world.pay(business.cash, self.landlords, min(rent, self._spare(business)), "rent")
+            self._pay_owner(business, self.plan_payout(business))
+        if not self.turnover.keep_all_businesses:
+            self._enter_and_exit(world)
+
+    def _close_day(self, business: Business, books: Books, rent: int, traded: bool) -> None:
+        margin, books.takings = business.takings - books.takings, business.takings
+        rate = traded / _MEMORY_DAYS
+        sales = books.sales
+        for name, offer in business.menu.items():
+            sales[name] += rate * (offer.sold - sales[name])
+            if offer.sold:
+                margin -= offer.sold * self.shops.wholesale(offer)
+                offer.sold = 0
+        paid = self.labour.payrolls[business].paid
+        wages, books.wages = paid - books.wages, paid
+        books.margin += rate * (margin - books.margin)
+        books.profit += (margin - wages - rent - books.profit) / _MEMORY_DAYS
+        books.losing_days = books.losing_days + 1 if books.profit < 0 else 0
+        books.sold_out = business.load >= business.workers
+        business.usual_load += rate * (business.load - business.usual_load)
+        self.shops.staff(business, 1, 0.0)
+
+    def _spare(self, business: Business) -> int:
+        return max(0, business.cash.balance - self.labour.payrolls[business].owed)
+
+    @step
+    def order_stock(self, business: Business) -> None:
+        """Top up what has run low, unless it would sell at a loss."""
+        shops, sales = self.shops, self.books[business].sales
+        if business.last_sale is None:
+            return
+        for name, offer in business.menu.items():
+            target = stock_target(offer.item, sales[name])
+            if offer.stock.balance < 0.7 * target:
+                cost = shops.wholesale(offer)
+                quantity = min(target - offer.stock.balance, self._spare(business) // max(cost, 1))
+                if quantity and cost * (1 + self.world.params.vat) < offer.price:
+                    shops.restock(business, name, quantity)
+
+    @step
+    def review_staff(self, business: Business) -> None:
+        """Hire after selling out, if takings cover another shift. Let go with slack or losses."""
+        payroll, books = self.labour.payrolls[business], self.books[business]
+        positions, load = payroll.positions, business.usual_load
+        covered = (books.margin - self.rent * self.labour.usual_pay) / payroll.wage
+        change = ceil((positions + 1) / 10)
+        busy = books.sold_out and load > (USUAL_UTILISATION - 0.1) * (positions + 1)
+        if busy and covered >= positions + change and not payroll.unfilled:
+            self.labour.set_positions(business, positions + change)
+        elif positions and (load < (USUAL_UTILISATION - 0.2) * positions or covered < positions):
+            self.labour.set_positions(business, positions - 1 - positions // 20)
+
+    @step
+    def review_wage(self, business: Business) -> None:
+        """Raise the wage if shifts went unfilled. With slack, let it drift to the going wage."""
+        payroll = self.labour.payrolls[business]
+        if not (payroll.positions and self._is_on(self.adjust_wages)):
+            return
+        if payroll.unfilled:
+            wage = 1.01 * payroll.wage
+        elif not self.books[business].sold_out and payroll.offered > 1.05 * self.labour.going_wage:
+            wage = 0.998 * payroll.offered
+        else:
+            return
+        self.labour.set_wage(business, wage / SHIFT_HOURS / self.world.minor_units)
+
+    @step
+    def review_prices(self, business: Business) -> None:
+        """Widen the margin after selling out, narrow it with slack, and pass on costs."""
+        books, adaptive = self.books[business], self._is_on(self.adjust_prices)
+        if not adaptive and not business.random("repricing").chance(_STICKY_REPRICING_A_DAY):
+            return
+        payroll = self.labour.payrolls[business]
+        slack = business.usual_load < _SLACK * (payroll.positions + 1)
+        pressure = 0.01 if books.sold_out else -0.003 if slack else 0.0
+        # The pull toward the usual margin keeps a run of full days from compounding for ever.
+        markup = books.markup + pressure * (1 if adaptive else 10) + 0.02 * (1 - books.markup)
+        books.markup = min(max(markup, _MARKUPS[0]), _MARKUPS[1])
+        wages = 0.5 + 0.5 * payroll.wage / books.first_wage
+        for name, offer in business.menu.items():
+            margin = offer.first_price / (1 + LISTED_VAT) - offer.item.cost
+            net = self.shops.wholesale(offer) + margin * wages * books.markup
+            price = round_price(net * (1 + self.world.params.vat))
+            if abs(price - offer.asked) > (_MENU_COST * offer.asked if adaptive else 0):
+                self.shops.set_price(business, name, price / self.world.minor_units)
+
+    @step
+    def plan_payout(self, business: Business) -> int:
+        """What the owner draws today: a tenth of the surplus cash or, if sticky, a shift's pay."""
+        surplus = self._spare(business) - self.turnover.working_cash(business)
+        if self._is_on(self.pay_out_profit):
+            return max(0, surplus // 10, min(surplus, round(self.books[business].profit)))
+        return max(0, min(surplus, self.labour.usual_pay))
+
+    def _pay_owner(self, business: Business, amount: int) -> None:
+        if isinstance(owner := business.owner, Resident):
+            if self.world.pay(business.cash, owner.wallet, amount, "profit"):
+                owner.earned_today += amount
+        elif amount:
+            self.world.pay(business.cash, self.turnover.outside_owners, amount, "outside profit")
+
+    def _enter_and_exit(self, world: World) -> None:
+        """No owner funds lasting losses, and a profitable trade draws a newcomer each week."""
+        for category in self.turnover.premises:
+            market = self.shops.markets.get(category)
+            traders = list(market.businesses) if market else []
+            losing = [b for b in traders if self.books[b].losing_days >= _LOSING_DAYS]
+            # One at a time, since the rest gain its custom. The last of its kind holds on.
+            if losing and len(traders) > 1:
+                self.turnover.close_down(min(losing, key=lambda b: self.books[b].profit))
+            elif world.now % WEEK < DAY:
+                profit = sum(self.books[business].profit for business in traders)
+                if profit >= _ENTRY_PROFIT_SHIFTS * self.labour.usual_pay * len(traders):
+                    self.turnover.open_more(category, max(1, len(traders) // 20))
+
+    @on(Closing)
+    def _wind_up(self, world: World, news: Closing) -> None:
+        business = news.business
+        del self.books[business]
+        owner = business.owner
+        payee = owner.wallet if owner else self.turnover.outside_owners
+        world.pay(business.cash, payee, self._spare(business), "liquidation")
+        if isinstance(owner, Resident):
+            owner.business = business.owner = None
+
+    @metric
+    def profitable_share(self, world: World) -> float | None:
+        """The share of open businesses whose recent sales cover stock, wages and rent."""
+        return (
+            sum([b.profit >= 0 for b in self.books.values()]) / len(self.books)
+            if self.books
+            else None
+        )

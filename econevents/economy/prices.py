@@ -1,0 +1,72 @@
+"""The town's currency, what is sold in it, and what a day's work usually earns."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from econevents.engine.declarations import param
+from econevents.engine.errors import InputError
+from econevents.engine.state import Part
+from econevents.engine.world import World
+from econevents.geography import Streets
+
+SHIFT_HOURS = 8
+# A worker at full stretch serves sales whose margin is this many times a shift's usual pay.
+PRODUCTIVITY = 2.5
+LISTED_VAT = 0.13
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Something on the price list. Money is in minor units, and `price` includes VAT."""
+
+    name: str
+    category: str
+    price: int
+    cost: int
+    meals: int
+    labour: float
+    """The share of one worker's day that it takes to sell one."""
+
+
+class PriceList(Part):
+    currency: str | None = param(None, "Such as NPR. By default the map's, or else EUR")
+    wage: float | None = param(None, "An hour's usual pay. By default the price list's", gt=0)
+
+    items: dict[str, list[Item]] = {}
+    shift_pay: int = 0
+    usual_tourist_budget: int = 0
+
+    def build(self, world: World) -> None:
+        world.currency = (self.currency or world.part(Streets).town.currency or "EUR").upper()
+        if world.currency not in _lists() and self.wage is None:
+            raise InputError(
+                f"There is no price list in {world.currency}, only in {' and '.join(_lists())}. "
+                "Give an hour's usual pay with --set wage=…, and the EUR list is scaled to it."
+            )
+        listed = _lists().get(world.currency, _lists()["EUR"])
+        wage = self.wage or listed["wage"]
+        scale = 1 if world.currency in _lists() else wage / listed["wage"]
+        self.shift_pay = max(1, world.money(wage * SHIFT_HOURS))
+        self.usual_tourist_budget = world.money(listed["tourist_budget"] * scale)
+        self.items = {
+            category: [
+                self._item(name, category, price * scale, cost * scale, *meals)
+                for name, price, cost, *meals in rows
+            ]
+            for category, rows in listed.items()
+            if isinstance(rows, list)
+        }
+
+    def _item(self, name: str, category: str, price: float, cost: float, meals: int = 0) -> Item:
+        gross, wholesale = max(1, self.world.money(price)), self.world.money(cost)
+        margin = max(gross / (1 + LISTED_VAT) - wholesale, 0.02 * gross)
+        labour = margin / (PRODUCTIVITY * self.shift_pay)
+        return Item(name, category, gross, wholesale, meals, labour)
+
+
+@cache
+def _lists() -> dict[str, Any]:
+    return tomllib.loads((files("econevents_geodata") / "prices.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,232 @@
+"""Selling: menus, prices, stock, and the one way in which anything is bought."""
+
+from collections import defaultdict
+from math import ceil
+
+import numpy as np
+
+from econevents.economy.business import (
+    Business,
+    Checkout,
+    Customer,
+    Offer,
+    Purchase,
+    Shortfall,
+    Tender,
+)
+from econevents.economy.government import Government
+from econevents.economy.markets import Market
+from econevents.economy.prices import PriceList
+from econevents.engine.declarations import (
+    ParameterChanged,
+    action,
+    derived,
+    flow,
+    on,
+    outcome,
+    param,
+    record,
+)
+from econevents.engine.errors import unknown
+from econevents.engine.ledger import Account
+from econevents.engine.results import Result, refuse
+from econevents.engine.state import Agent, Part
+from econevents.engine.world import World
+from econevents.geography import Place, Streets
+from econevents.geography.movement import StreetsChanged
+
+MOST_AT_ONCE = 1_000_000
+
+
+class Shops(Part):
+    import_prices: float = param(1, "Wholesale prices, relative to the list", live=True, gt=0)
+    price_ceiling: float | None = param(None, "The most that an item may cost", live=True, gt=0)
+    price_ceiling_on: str | None = param(
+        None, "The category or item that the ceiling covers. By default, all", live=True
+    )
+    price_sensitivity: float = param(3, "Exponent of price in the choice of shop", live=True, ge=0)
+    distance_decay: float = param(1.5, "Exponent of distance in that choice", live=True, ge=0, le=8)
+
+    suppliers: Account
+    sources: dict[str, tuple[Account, Account]] = {}
+    """For each good, where it comes from and where it goes once used."""
+
+    price_changes = record(business=str, item=str, price=int)
+
+    revenue = flow("purchase", doc="Businesses' sales so far, net of VAT")
+
+    def build(self, world: World) -> None:
+        self.suppliers = world.open_account(outside=True, sector="suppliers")
+        for items in world.part(PriceList).items.values():
+            for good in (item.name for item in items if item.name not in self.sources):
+                made, used = (
+                    world.open_account(outside=True, good=good, owner=self, name=f"{good}.{end}")
+                    for end in ("made", "used")
+                )
+                self.sources[good] = (made, used)
+        self._check_ceiling()
+
+    @derived
+    def streets(self) -> Streets:
+        return self.world.part(Streets)
+
+    @derived
+    def treasury(self) -> Account:
+        return self.world.part(Government).treasury
+
+    @derived
+    def places(self) -> dict[int, Place]:
+        return {place.id: place for place in self.streets.town.places}
+
+    @derived
+    def markets(self) -> dict[str, Market]:
+        """The categories that have an open business."""
+        groups = defaultdict(list)
+        for business in self.world.agents(Business):
+            if business.is_open:
+                groups[business.category].append(business)
+        return {
+            category: Market(
+                group, self.streets.router, self.price_sensitivity, self.distance_decay
+            )
+            for category, group in groups.items()
+        }
+
+    @on(StreetsChanged)
+    def forget_markets(self, world: World, news: object = None) -> None:
+        vars(self).pop("markets", None)
+
+    @on(ParameterChanged)
+    def _follow_parameters(self, world: World, change: ParameterChanged) -> None:
+        if change.name in ("price_sensitivity", "distance_decay"):
+            self.forget_markets(world)
+        elif change.name in ("price_ceiling", "price_ceiling_on"):
+            self._check_ceiling()
+            for business in world.agents(Business):
+                for offer in business.menu.values():
+                    self.post_price(business, offer)
+
+    def _check_ceiling(self) -> None:
+        known = [*self.world.part(PriceList).items, *self.sources]
+        if self.price_ceiling_on is not None and self.price_ceiling_on not in known:
+            raise unknown("category or item for price_ceiling_on,", self.price_ceiling_on, known)
+
+    def staff(self, business: Business, workers: int, load: float) -> None:
+        """Set today's workers and load, which together say whether a business is sold out."""
+        had_room = business.load < business.workers
+        business.workers, business.load = workers, load
+        if had_room != (load < workers) and business.is_open:
+            self.markets[business.category].set_room(business)
+
+    @action
+    def search_places(self, customer: Customer, category: str) -> Result | list[Business]:
+        """Find the five nearest businesses of a category that are open and not sold out."""
+        if (market := self.markets.get(category)) is None:
+            return refuse("unknown_category")
+        serving = market.weights(customer.node, self.streets.time_of_week()) > 0
+        order = np.argsort(-market.nearness[customer.node], kind="stable")
+        return [market.businesses[index] for index in order[serving[order]][:5]]
+
+    @action
+    def view_menu(self, customer: Customer, business: Business) -> Result | list[Offer]:
+        """See what a business that you are at has in stock, and its prices."""
+        if customer.node != business.node or customer.trip:
+            return refuse("not_there")
+        return [offer for offer in business.menu.values() if offer.stock.balance]
+
+    @action
+    def buy(self, customer: Customer, business: Business, item: str, quantity: int = 1) -> Result:
+        """Buy from the menu of a business that you are at."""
+        if customer.node != business.node or customer.trip:
+            return refuse("not_there")
+        return self.sell(business, item, quantity, customer, customer.wallet)
+
+    def sell(
+        self, business: Business, item: str, quantity: int, buyer: Agent | Part, account: Account
+    ) -> Result:
+        """Exchange goods for money, VAT and any legs that other parts add, all or nothing."""
+        if not business.open_at(self.streets.time_of_week()):
+            return refuse("closed")
+        if (offer := business.menu.get(item)) is None:
+            return refuse("not_on_menu")
+        if not 0 < quantity <= MOST_AT_ONCE:
+            return refuse("bad_quantity")
+        if business.load >= business.workers:
+            return refuse("sold_out")
+        world, total = self.world, offer.price * quantity
+        net = round(total / (1 + world.params.vat))
+        legs = [
+            (offer.stock, self.sources[item][1], quantity, "sale"),
+            (account, business.cash, net, "purchase"),
+            (account, self.treasury, total - net, "vat"),
+        ]
+        terms = (buyer, account, business, offer, quantity, total, legs)
+        world.announce(Checkout(*terms))
+        result = world.post(legs)
+        if result.reason == "insufficient_funds" and (shortfall := Shortfall(*terms)).missing:
+            world.announce(shortfall)
+            result = world.post(legs)
+        if result.reason is None:
+            offer.sold += quantity
+            business.takings += net
+            business.last_sale = world.now
+            self.staff(business, business.workers, business.load + quantity * offer.item.labour)
+            world.announce(Purchase(*terms))
+        return result
+
+    @on(Tender)
+    def _supply(self, world: World, tender: Tender) -> None:
+        """Spread a budget over a category's businesses, as far as they can supply it."""
+        market, budget = self.markets.get(tender.category), tender.budget
+        luck = tender.buyer.random(tender.category)
+        for _ in range(10 * len(market.businesses) if market else 0):
+            business = market and market.choose(luck, None, self.streets.time_of_week())
+            if not business or (offer := luck.choice([*business.menu.values()])).price > budget:
+                return
+            # Leave stock and staff for other customers.
+            most = min(ceil(offer.stock.balance / 2), ceil(0.25 / offer.item.labour))
+            quantity = min(budget // offer.price, most)
+            if self.sell(business, offer.item.name, quantity, tender.buyer, tender.account):
+                budget -= quantity * offer.price
+
+    @action
+    def set_price(self, business: Business, item: str, price: float) -> Result | None:
+        """Change the price of an item on your menu, with VAT."""
+        if (offer := business.menu.get(item)) is None:
+            return refuse("not_on_menu")
+        if not 0 < price < 1e12 or not (asked := self.world.money(price)):
+            return refuse("bad_amount")
+        offer.asked = asked
+        self.post_price(business, offer)
+        return None
+
+    def post_price(self, business: Business, offer: Offer) -> None:
+        """The one place where a price changes, and so where a ceiling applies."""
+        price = offer.asked
+        covered = self.price_ceiling_on in (None, offer.item.name, business.category)
+        if self.price_ceiling is not None and covered:
+            price = min(price, max(1, self.world.money(self.price_ceiling)))
+        if price != offer.price:
+            offer.repriced = offer.repriced or offer.price > 0
+            offer.price = price
+            self.price_changes.add(business.id, offer.item.name, price)
+            if business.is_open and "markets" in vars(self):
+                self.markets[business.category].reprice(business)
+
+    def wholesale(self, offer: Offer) -> int:
+        return round(offer.item.cost * self.import_prices)
+
+    @action
+    def restock(self, business: Business, item: str, quantity: int) -> Result:
+        """Buy stock for your business from suppliers outside the town."""
+        if (offer := business.menu.get(item)) is None:
+            return refuse("not_on_menu")
+        if not 0 < quantity <= MOST_AT_ONCE:
+            return refuse("bad_quantity")
+        bill = (business.cash, self.suppliers, quantity * self.wholesale(offer), "stock")
+        return self.world.post([bill, (self.sources[item][0], offer.stock, quantity, "delivery")])
+
+    @outcome(Business)
+    def sales(self, world: World, business: Business) -> float:
+        """A business's sales so far, net of VAT."""
+        return business.takings / world.minor_units

@@ -1,0 +1,128 @@
+"""The town's headline figures, and each resident's outcomes."""
+
+from collections import deque
+
+import numpy as np
+from numpy.typing import NDArray
+
+from econevents.analysis import gini, quintiles, rank_correlation
+from econevents.economy.business import Business
+from econevents.economy.households import Resident
+from econevents.engine.declarations import flow, metric, outcome
+from econevents.engine.state import Part
+from econevents.engine.times import DAY, WEEK
+from econevents.engine.world import World
+
+
+class Statistics(Part):
+    first_wealth: dict[Resident, int] = {}
+    moved: NDArray[np.bool_]
+    """Who has been in another fifth of wealth than at the start, on any midnight."""
+    past_revenue: deque[tuple[int, int]] = deque(maxlen=8)
+
+    leakage = flow(
+        "stock",
+        "outside wage",
+        "outside profit",
+        "rent",
+        "bills",
+        doc="Money that has left town so far: stock, rent, bills, outsiders' wages and profit",
+    )
+
+    def build(self, world: World) -> None:
+        self.first_wealth = {resident: resident.wealth() for resident in world.agents(Resident)}
+        self.moved = np.zeros(len(self.first_wealth), dtype=bool)
+
+    def pulse(self, world: World) -> None:
+        if world.now % DAY == 0:
+            self.moved = self._moved()
+            self.past_revenue.append((world.now, _revenue(world)))
+
+    def _wealth(self) -> list[int]:
+        return [resident.wealth() for resident in self.first_wealth]
+
+    def _moved(self) -> NDArray[np.bool_]:
+        before = quintiles([*self.first_wealth.values()])
+        moved: NDArray[np.bool_] = self.moved | (quintiles(self._wealth()) != before)
+        return moved
+
+    @metric
+    def businesses_trading(self, world: World) -> int:
+        """Businesses that have sold something in the last seven days."""
+        since = max(0, world.now - WEEK)
+        return sum(
+            [b.last_sale is not None and b.last_sale >= since for b in world.agents(Business)]
+        )
+
+    @metric
+    def price_index(self, world: World) -> float:
+        """Menu prices relative to the start, weighted by expected sales then."""
+        total = weights = 0.0
+        for business in world.agents(Business):
+            if business.is_open:
+                weight = business.weight / len(business.menu)
+                for offer in business.menu.values():
+                    total += weight * (offer.price / offer.first_price)
+                    weights += weight
+        return total / weights if weights else 1.0
+
+    @metric
+    def repriced_share(self, world: World) -> float:
+        """The share of menu items whose price has ever changed."""
+        marks = [offer.repriced for b in world.agents(Business) for offer in b.menu.values()]
+        return sum(marks) / len(marks)
+
+    @metric
+    def gini(self, world: World) -> float:
+        """Inequality of residents' wealth: cash, deposits and businesses' cash, less debt."""
+        return gini(self._wealth())
+
+    @metric
+    def wealth_rank_persistence(self, world: World) -> float:
+        """The rank correlation of residents' wealth with their wealth at the start."""
+        return rank_correlation([*self.first_wealth.values()], self._wealth())
+
+    @metric
+    def quintile_mobility(self, world: World) -> float:
+        """The share of residents who have ever been in another fifth of wealth."""
+        return float(self._moved().mean())
+
+    @metric
+    def velocity(self, world: World) -> float | None:
+        """The last week's revenue at a yearly rate, over residents' and businesses' money."""
+        if not self.past_revenue:
+            return None
+        then, revenue = self.past_revenue[max(0, len(self.past_revenue) - 7)]
+        held = sum([resident.money() for resident in self.first_wealth])
+        held += sum([business.cash.balance for business in world.agents(Business)])
+        return (_revenue(world) - revenue) * 365 * DAY / (world.now - then) / held if held else None
+
+    @metric
+    def action_success(self, world: World) -> dict[str, float]:
+        """For each action, the share of tries so far that were not refused."""
+        return world.success_rates()
+
+    @outcome(Resident)
+    def real_income(self, world: World, resident: Resident) -> float:
+        """All that a resident has spent or added to wealth so far, at the prices of the start."""
+        income = resident.spent + resident.wealth() - self.first_wealth.get(resident, 0)
+        return income * _purchasing_power(resident) / world.minor_units
+
+    @outcome(Resident)
+    def real_consumption(self, world: World, resident: Resident) -> float:
+        """A resident's spending so far, at the prices of the start."""
+        return resident.consumed / world.minor_units
+
+    @outcome(Resident)
+    def real_wealth(self, world: World, resident: Resident) -> float:
+        """A resident's wealth, at the prices of the start."""
+        return resident.wealth() * _purchasing_power(resident) / world.minor_units
+
+
+def _revenue(world: World) -> int:
+    return sum([business.takings for business in world.agents(Business)])
+
+
+def _purchasing_power(resident: Resident) -> float:
+    """From the prices, after all taxes, that this resident has really paid."""
+    return resident.consumed / resident.spent if resident.spent > 0 else 1.0

@@ -1,0 +1,175 @@
+"""Which of the map's businesses are open: at the start, and as they open and close down."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from math import ceil, sqrt
+
+import numpy as np
+
+from econevents.economy.business import Business, Closing, Offer, Opened, Survey
+from econevents.economy.prices import Item, PriceList
+from econevents.economy.shops import Shops
+from econevents.engine.declarations import derived, intervention, metric, param
+from econevents.engine.errors import InputError, unknown
+from econevents.engine.ledger import Account
+from econevents.engine.state import Part
+from econevents.engine.world import World
+from econevents.geography import Place
+
+log = logging.getLogger("econevents")
+
+# The daily load that one business needs to be worth opening: the owner, and about one employee.
+VIABLE_LOAD = 1.5
+LEAST_CASH_SHIFTS = 5
+CASH_DAYS = 5
+
+
+def stock_target(item: Item, daily_sales: float) -> int:
+    """Enough for a busy day. Groceries go by the basket, so they need more."""
+    basket = ceil(12 / item.meals) if item.meals else 2
+    return ceil(2 * daily_sales + 3 * sqrt(basket * daily_sales)) + 2 * basket
+
+
+class Turnover(Part):
+    keep_all_businesses: bool = param(
+        False, "Open every mapped business, for good, instead of as many as demand supports"
+    )
+
+    outside_owners: Account
+
+    @derived
+    def shops(self) -> Shops:
+        return self.world.part(Shops)
+
+    @derived
+    def prices(self) -> PriceList:
+        return self.world.part(PriceList)
+
+    @derived
+    def premises(self) -> dict[str, list[Place]]:
+        """The places that can trade, by category."""
+        premises = defaultdict(list)
+        for place in self.shops.places.values():
+            premises[place.category].append(place)
+        return {kind: places for kind, places in premises.items() if kind in self.prices.items}
+
+    def build(self, world: World) -> None:
+        self.outside_owners = world.open_account(outside=True, sector="outside owners")
+        self._check_premises()
+        world.announce(survey := Survey({}))
+        loads = {}
+        for category, places in self.premises.items():
+            items = self.prices.items[category]
+            labour = sum(item.labour / item.price for item in items) / len(items)
+            loads[category] = survey.spending.get(category, 0) * labour
+            count = max(2, round(loads[category] / VIABLE_LOAD))
+            chosen = self.random("premises").sample(places, count)
+            for place in places if self.keep_all_businesses else chosen:
+                self._found(place)
+        self.shops.forget_markets(world)
+        for category, market in self.shops.markets.items():
+            for business, share in zip(market.businesses, self._shares(category), strict=True):
+                business.usual_load = share * loads[category]
+                business.weight = share * survey.spending.get(category, 0)
+                self._equip(business)
+
+    def _check_premises(self) -> None:
+        unpriced = {place.category for place in self.shops.places.values()} - self.premises.keys()
+        if unpriced:
+            log.warning("Left closed, as they have no prices: %s.", ", ".join(sorted(unpriced)))
+        if not self.premises.keys() & {"grocery", "restaurant"}:
+            raise InputError(
+                f"The map {self.shops.streets.town.name!r} has no grocery and no restaurant, so no "
+                "one could eat. Take a larger area, or bring a register with --set businesses=FILE."
+            )
+
+    def _shares(self, category: str) -> list[float]:
+        """Each business's share of trips that start at homes and at other businesses."""
+        market, town = self.shops.markets[category], self.shops.streets.town
+        origins = [business.node for business in self.world.agents(Business)]
+        origins += town.home_nodes[:: max(1, len(town.home_nodes) // len(origins))].tolist()
+        pull = market.nearness[origins].astype(float) * market.pull
+        shares: list[float] = np.mean(pull / pull.sum(axis=1, keepdims=True), axis=0).tolist()
+        return shares
+
+    def _found(self, place: Place) -> Business:
+        world = self.world
+        business = Business(
+            place_id=place.id,
+            name=place.name,
+            category=place.category,
+            node=place.node,
+            cash=world.open_account(),
+            is_open=False,
+        )
+        world.add(business, name=place.id)
+        business.appeal = business.random("appeal").lognormal(1, 0.7)
+        premium = business.appeal**0.1 * business.random("premium").lognormal(1, 0.08)
+        for item in self.prices.items[place.category]:
+            stock = world.open_account(good=item.name, owner=business, name=item.name)
+            price = round_price(item.price * premium)
+            business.menu[item.name] = offer = Offer(item, stock, 0, price, price)
+            self.shops.post_price(business, offer)
+        business.is_open = True
+        self.shops.streets.enter(business)
+        return business
+
+    def _equip(self, business: Business) -> None:
+        """Its first owner, from outside, puts in working cash and pays for the first stock."""
+        legs = [(self.outside_owners, business.cash, self.working_cash(business), "investment")]
+        for good, offer in business.menu.items():
+            sales = business.usual_load / offer.item.labour / len(business.menu)
+            count = max(0, stock_target(offer.item, sales) - offer.stock.balance)
+            bill = count * self.shops.wholesale(offer)
+            legs.append((self.shops.sources[good][0], offer.stock, count, "delivery"))
+            legs.append((self.outside_owners, self.shops.suppliers, bill, "first stock"))
+        self.world.post(legs)
+
+    def working_cash(self, business: Business) -> int:
+        """What a business keeps in hand for stock and wages."""
+        item = next(iter(business.menu.values())).item
+        costs = business.usual_load * (item.cost / item.labour + self.prices.shift_pay)
+        return round(LEAST_CASH_SHIFTS * self.prices.shift_pay + CASH_DAYS * costs)
+
+    def open_more(self, category: str, count: int) -> None:
+        """Open businesses in vacant premises, with a typical one's custom to hope for."""
+        known = {business.place_id: business for business in self.world.agents(Business)}
+        vacant = [
+            p for p in self.premises[category] if p.id not in known or not known[p.id].is_open
+        ]
+        for place in self.random("premises").sample(vacant, count):
+            business = known.get(place.id) or self._found(place)
+            business.is_open, business.usual_load = True, VIABLE_LOAD / 2
+            self.shops.forget_markets(self.world)
+            self.shops.streets.enter(business)
+            self._equip(business)
+            self.world.announce(Opened(business))
+
+    def close_down(self, business: Business) -> None:
+        business.is_open = False
+        self.shops.forget_markets(self.world)
+        self.shops.streets.leave(business)
+        self.world.announce(Closing(business))
+
+    @intervention
+    def close_business(self, world: World, name: str) -> None:
+        """Close down the business with this id, or all that have this name."""
+        everyone: Sequence[Business] = world.agents(Business)
+        if not (
+            named := [business for business in everyone if name in (business.id, business.name)]
+        ):
+            raise unknown("business", name, [business.name for business in everyone])
+        for business in named:
+            if business.is_open:
+                self.close_down(business)
+
+    @metric
+    def businesses(self, world: World) -> int:
+        """Businesses that are open."""
+        return sum(business.is_open for business in world.agents(Business))
+
+
+def round_price(price: float) -> int:
+    """To three digits, as a menu would show it."""
+    return max(1, round(float(f"{price:.3g}")))

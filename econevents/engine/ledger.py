@@ -1,0 +1,187 @@
+"""Double-entry books for money, in whole minor units, and for goods, in whole pieces."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from econevents.engine.errors import CheckError, ScenarioError
+from econevents.engine.recording import Recorder, Timed
+from econevents.engine.results import OK, Result
+from econevents.engine.times import time_text
+
+# Leaves room for sums in the tables' 64-bit columns.
+LIMIT = 1 << 60
+INSUFFICIENT_FUNDS = Result("insufficient_funds")
+OUT_OF_STOCK = Result("out_of_stock")
+
+ACCOUNT_COLUMNS = {
+    "account": str,
+    "owner": str,
+    "sector": str,
+    "outside": bool,
+    "credit": int,
+    "opening": int,
+    "closing": int,
+}
+STOCK_COLUMNS = {**ACCOUNT_COLUMNS, "good": str}
+_LEG_COLUMNS = {"posting": int, "payer": str, "payee": str, "amount": int, "kind": str}
+_GOODS_COLUMNS = {
+    "posting": int,
+    "giver": str,
+    "taker": str,
+    "quantity": int,
+    "kind": str,
+    "good": str,
+}
+_balance = attrgetter("balance")
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Account:
+    """A balance of money, or of one `good`. Read it freely; only a posting may change it."""
+
+    id: str
+    owner: str | None
+    sector: str | None
+    good: str | None
+    floor: int
+    opening: int
+    balance: int
+    is_open: bool = True
+
+    @property
+    def outside(self) -> bool:
+        return self.floor == -LIMIT
+
+    def __repr__(self) -> str:
+        return f"<Account {self.id}: {self.balance} {self.good or 'minor units'}>"
+
+    def row(self) -> tuple[object, ...]:
+        credit = 0 if self.outside else -self.floor
+        sector = self.sector or "other"
+        row = (self.id, self.owner, sector, self.outside, credit, self.opening, self.balance)
+        return row if self.good is None else (*row, self.good)
+
+
+Leg = tuple[Account, Account, int, str]
+
+
+def whole(amount: object, what: str) -> int:
+    """`amount` as an int, or an error that says how to get one."""
+    if isinstance(amount, bool) or not isinstance(amount, int | np.integer):
+        raise ScenarioError(
+            f"{what} must be a whole number of minor units (or pieces), not {amount!r}. "
+            "Use world.money(x) for an amount in the main unit, or round(x) for a share of one."
+        )
+    if not 0 <= amount < LIMIT:
+        raise ScenarioError(f"{what} must be from 0 to {LIMIT:,}, not {amount}.")
+    return int(amount)
+
+
+class Ledger:
+    def __init__(self, clock: Timed, recorder: Recorder) -> None:
+        self.postings = 0
+        self.totals: defaultdict[str, int] = defaultdict(int)
+        """Money moved so far, by kind."""
+        self.books: dict[str | None, dict[Account, None]] = {}
+        """The open accounts of each good, in order of opening. Money is the good `None`."""
+        self.issued: defaultdict[str | None, int] = defaultdict(int)
+        self._clock = clock
+        self._money = recorder.declare("transactions", _LEG_COLUMNS).cells
+        self._goods = recorder.declare("goods", _GOODS_COLUMNS).cells
+        self._closed_accounts = recorder.declare("accounts", ACCOUNT_COLUMNS, hashed=False)
+        self._closed_stocks = recorder.declare("stocks", STOCK_COLUMNS, hashed=False)
+
+    def accounts(self) -> list[Account]:
+        return [account for book in self.books.values() for account in book]
+
+    def open(self, account: Account) -> None:
+        self.books.setdefault(account.good, {})[account] = None
+        self.issued[account.good] += account.opening
+
+    def close(self, account: Account) -> None:
+        if account.balance:
+            raise ScenarioError(
+                f"{account.id} still holds {account.balance} {account.good or 'minor units'}. "
+                "Pay its balance to someone first: nothing may vanish."
+            )
+        del self.books[account.good][account]
+        account.is_open = False
+        (self._closed_stocks if account.good else self._closed_accounts).add(*account.row())
+
+    def pay(self, payer: Account, payee: Account, amount: int, kind: str = "payment") -> Result:
+        """Move `amount` minor units, unless the payer is short. Paying zero leaves no trace."""
+        try:
+            plain = payer.good is payee.good is None and payer.is_open and payee.is_open
+        except AttributeError:
+            plain = False
+        # The usual payment is spelled out here for speed. `post` handles and explains the rest.
+        if not (plain and type(amount) is int and 0 < amount < LIMIT and type(kind) is str):
+            return self.post([(payer, payee, amount, kind)])
+        if (left := payer.balance - amount) < payer.floor:
+            return INSUFFICIENT_FUNDS
+        payer.balance = left
+        payee.balance += amount
+        self.totals[kind] += amount
+        self.postings = posting = self.postings + 1
+        self._money += (self._clock.now, posting, payer.id, payee.id, amount, kind)
+        return OK
+
+    def post(self, legs: Sequence[Leg]) -> Result:
+        """Make all the (payer, payee, amount, kind) legs or none. A leg moves money or one good.
+
+        Only the balances at the end count, so one leg may pass on what another brings in.
+        """
+        legs = _checked(legs)
+        for payer, payee, amount, _ in legs:
+            payer.balance -= amount
+            payee.balance += amount
+        for payer, _, _, _ in legs:
+            if payer.balance < payer.floor:
+                for giver, taker, amount, _ in legs:
+                    giver.balance += amount
+                    taker.balance -= amount
+                return INSUFFICIENT_FUNDS if payer.good is None else OUT_OF_STOCK
+        if legs:
+            self.postings += 1
+        now, posting = self._clock.now, self.postings
+        for payer, payee, amount, kind in legs:
+            if payer.good is None:
+                self.totals[kind] += amount
+                self._money += (now, posting, payer.id, payee.id, amount, kind)
+            else:
+                self._goods += (now, posting, payer.id, payee.id, amount, kind, payer.good)
+        return OK
+
+    def check(self) -> None:
+        for good, book in self.books.items():
+            if gap := sum(map(_balance, book)) - self.issued[good]:
+                raise CheckError(
+                    f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "
+                    f"{gap}. Some code has set a `balance`: use world.pay or world.post instead."
+                )
+
+
+def _checked(legs: Sequence[Leg]) -> list[Leg]:
+    """The legs that move something. A leg that makes no sense raises before anything moves."""
+    moving = []
+    for leg in legs:
+        payer, payee, amount, kind = leg
+        if type(payer) is not Account or type(payee) is not Account or type(kind) is not str:
+            raise ScenarioError(
+                f"A payment takes two accounts, an amount and a kind as text, not {leg!r}. "
+                "For an agent, give one of its accounts, such as `person.wallet`."
+            )
+        if payer.good != payee.good or not (payer.is_open and payee.is_open):
+            raise ScenarioError(
+                f"Nothing can move from {payer!r} to {payee!r}: "
+                "both must be open, and hold the same thing."
+            )
+        if type(amount) is int and 0 < amount < LIMIT:
+            moving.append(leg)
+        elif amount := whole(amount, f"The amount of a {kind!r}"):
+            moving.append((payer, payee, amount, kind))
+    return moving

@@ -1,0 +1,151 @@
+"""Keyed randomness.
+
+A draw is a function of the seed, the futures in force, the pulse, its purpose, who draws, and how
+often they have drawn for that purpose in this pulse. So nothing that one agent does moves the luck
+of another. Distributions are built here from raw bits, since a library's may change between
+versions.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from econevents.engine.errors import ScenarioError
+
+T = TypeVar("T")
+Keys = NDArray[np.uint64]
+
+MASK = (1 << 64) - 1
+_NORMAL = NormalDist()
+
+
+def key_of(text: str) -> int:
+    """An odd 64-bit key. Odd, so that multiplying by it loses no bits."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "big") | 1
+
+
+def keys_of(options: Iterable[object]) -> Keys:
+    """A key per option, from its id and not from its place in the list."""
+    return np.array([_option_key(option) for option in options], dtype=np.uint64)
+
+
+def _option_key(option: object) -> int:
+    if key := getattr(option, "_key", 0):
+        return key
+    name = getattr(option, "id", option)
+    if not isinstance(name, str | int | np.integer):
+        raise ScenarioError(
+            f"Cannot race {option!r}: options must be agents, text, whole numbers or have an `id`."
+        )
+    return key_of(str(name))
+
+
+class Luck(dict[str, tuple[int, dict[str, int]]]):
+    """This pulse's purposes, each with its key and the counter of everyone who has drawn."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.futures: list[tuple[int, int]] = []
+        self.begin(-1)
+
+    def begin(self, pulse: int) -> None:
+        self.pulse = pulse
+        self._prefix = f"{self.seed}/{self.futures}/{pulse}/"
+        self.clear()
+
+    def enter_future(self, time: int, future: int) -> None:
+        if future:
+            self.futures.append((time, future))
+            self.begin(self.pulse)
+
+    def __missing__(self, purpose: str) -> tuple[int, dict[str, int]]:
+        return self.setdefault(purpose, (key_of(f"{self._prefix}{purpose}"), {}))
+
+
+class Random:
+    """The draws of one agent or part for one purpose. Get it from `self.random(purpose)`."""
+
+    __slots__ = ("_counters", "_key", "_who")
+
+    def __init__(self, key: int, counters: dict[str, int], who: str) -> None:
+        self._key = key
+        self._counters = counters
+        self._who = who
+
+    def _bits(self) -> int:
+        # The wyrand generator: a counter, scrambled by one wide multiplication.
+        counters, who = self._counters, self._who
+        counters[who] = count = (counters.get(who, self._key) + 0xA0761D6478BD642F) & MASK
+        wide = count * (count ^ 0xE7037ED1A0B428DB)
+        return ((wide >> 64) ^ wide) & MASK
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A number between `low` and `high`."""
+        return low + (high - low) * ((self._bits() >> 12) + 0.5) * 2.0**-52
+
+    def chance(self, probability: float) -> bool:
+        """True with this probability."""
+        return self._bits() < probability * 2.0**64
+
+    def integer(self, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, both included."""
+        if high < low:
+            raise ScenarioError(f"There is no whole number from {low} to {high}.")
+        return low + (self._bits() * (high - low + 1) >> 64)
+
+    def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
+        return mean + sd * _NORMAL.inv_cdf(self.uniform())
+
+    def lognormal(self, median: float = 1.0, sigma: float = 1.0) -> float:
+        return median * math.exp(self.normal(0.0, sigma))
+
+    def exponential(self, mean: float = 1.0) -> float:
+        return -mean * math.log(self.uniform())
+
+    def poisson(self, mean: float) -> int:
+        """A count. With the same luck, a higher mean never gives a lower count."""
+        share = self.uniform()
+        if mean <= 0:
+            return 0
+        # Invert the distribution, from far enough below the mean that no mass is missed.
+        count = max(0, int(mean - 9 * math.sqrt(mean)))
+        mass = math.exp(count * math.log(mean) - mean - math.lgamma(count + 1))
+        while (share := share - mass) > 0 and mass > 0:
+            count += 1
+            mass *= mean / count
+        return count
+
+    def choice(self, options: Sequence[T]) -> T:
+        """One option, by position. Fast, but it shares luck only while the list is unchanged."""
+        return options[self._bits() * len(options) >> 64]
+
+    def pick(self, options: Sequence[T], weights: ArrayLike | None = None) -> T:
+        """One option, in proportion to `weights`. Removing another option never changes it."""
+        if not (picked := self.sample(options, 1, weights)):
+            raise ScenarioError("Nothing to pick: there is no option with a weight above zero.")
+        return picked[0]
+
+    def sample(self, options: Sequence[T], count: int, weights: ArrayLike | None = None) -> list[T]:
+        """Up to `count` different options, as by `pick`. A larger count keeps the first ones."""
+        odds = np.ones(len(options)) if weights is None else np.asarray(weights, dtype=float)
+        if odds.shape != (len(options),) or not np.all(odds >= 0):
+            raise ScenarioError(f"Give one weight of 0 or more to each of {len(options)} options.")
+        order = np.argsort(self.race(keys_of(options), odds), kind="stable")[:count]
+        return [options[index] for index in order.tolist() if odds[index] > 0]
+
+    def race(self, keys: Keys, weights: NDArray[np.floating]) -> NDArray[np.float64]:
+        """A score per key; the lowest wins with a probability in proportion to its weight.
+
+        This is the Gumbel maximum in its exponential form. A weight of zero scores zero, and
+        every other weight below zero.
+        """
+        scores: NDArray[np.float64] = (keys * np.uint64(self._bits() | 1)).astype(np.float64)
+        scores *= 2.0**-64
+        np.log(scores, out=scores)
+        np.divide(weights, scores, out=scores)
+        return scores

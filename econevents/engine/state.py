@@ -1,0 +1,160 @@
+"""Agents and parts. Their state is their annotated fields, and nothing else."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections import deque
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+from econevents.engine.declarations import Param, RecordColumns, derived
+from econevents.engine.errors import ScenarioError
+from econevents.engine.luck import Random
+
+if TYPE_CHECKING:
+    from econevents.engine.world import World
+
+REQUIRED: Any = object()
+_IMMUTABLE = (bool, int, float, str, bytes, type(None))
+_ENGINE_FIELDS = frozenset({"id", "world", "_key", "_present", "_scheduled"})
+
+
+class Stateful:
+    """What agents and parts share: an id, declared fields, and luck of their own."""
+
+    _fields: ClassVar[dict[str, Any]] = {}
+    _kind: ClassVar[str]
+    # Names the class in a way that outlasts running a notebook's cell again.
+    _title: ClassVar[str]
+
+    if TYPE_CHECKING:
+        id: str
+        world: World
+        _key: int
+        _present: bool
+        _scheduled: int
+
+    def __init_subclass__(cls) -> None:
+        cls._kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        cls._title = f"{cls.__module__}.{cls.__qualname__}"
+        cls._fields = _declared_fields(cls)
+
+    def random(self, purpose: str) -> Random:
+        """Luck for one purpose. Draws by others, or for other purposes, never move it."""
+        try:
+            key, counters = self.world._luck[purpose]
+        except AttributeError:
+            raise ScenarioError(
+                f"This {type(self).__name__} has no luck before world.add() gives it an id."
+            ) from None
+        return Random(key ^ self._key, counters, self.id)
+
+    def _set_defaults(self) -> None:
+        for name, default in self._fields.items():
+            if default is not REQUIRED:
+                setattr(self, name, default if type(default) in _IMMUTABLE else deepcopy(default))
+
+    def _state(self) -> dict[str, Any]:
+        """The fields that have a value. Anything undeclared would be lost, so it raises."""
+        cls, values = type(self), vars(self)
+        for name in values.keys() - self._fields.keys() - _ENGINE_FIELDS:
+            declared = inspect.getattr_static(cls, name, None)
+            if not (isinstance(declared, Param | RecordColumns | derived) or role(declared)):
+                raise ScenarioError(
+                    f"{cls.__name__}.{name} is not declared, so a checkpoint would lose it. Add "
+                    f"`{name}: {type(values[name]).__name__}` to the body of class {cls.__name__}, "
+                    "or make it a method marked @ee.derived if it is a cache."
+                )
+        return {name: values[name] for name in self._fields if name in values}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {getattr(self, 'id', 'not yet added')}>"
+
+
+def role(member: object) -> tuple[str, Any] | None:
+    """What a decorator has declared this member of a part to be."""
+    return member.__dict__.get("_role") if inspect.isfunction(member) else None
+
+
+def _declared_fields(cls: type[Stateful]) -> dict[str, Any]:
+    annotations = inspect.get_annotations(cls)
+    for name, value in vars(cls).items():
+        shared = isinstance(value, list | dict | set | deque) and not name.isupper()
+        if shared and name not in annotations and name[:2] != "__" and name not in cls._fields:
+            raise ScenarioError(
+                f"{cls.__name__}.{name} has no annotation, so it would be shared and never saved. "
+                f"Write `{name}: {type(value).__name__} = …`, or put a constant's name in capitals."
+            )
+    fields = {}
+    for base in reversed(cls.__mro__):
+        for name, annotation in inspect.get_annotations(base).items():
+            if base is Stateful or "ClassVar" in str(annotation):
+                continue
+            if name in _ENGINE_FIELDS or name == "random":
+                raise ScenarioError(f"{cls.__name__}.{name}: the engine uses this name. Rename it.")
+            default = inspect.getattr_static(cls, name, REQUIRED)
+            if not isinstance(default, Param | RecordColumns):
+                fields[name] = default
+    return fields
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Constructed(Stateful):
+    """Tells type checkers that subclasses take their fields as keyword arguments."""
+
+
+class Agent(_Constructed):
+    """Someone in the world. Declare fields by annotation, and give it `wake` if it acts."""
+
+    busy_until: int = 0
+    """The agent is not woken before this second."""
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, **values: Any) -> None:
+            self._set_defaults()
+            for name, default in self._fields.items():
+                if name in values:
+                    setattr(self, name, values.pop(name))
+                elif default is REQUIRED:
+                    raise ScenarioError(f"{type(self).__name__}(…) needs a value for {name!r}.")
+            for name in values:
+                raise ScenarioError(
+                    f"{type(self).__name__} has no field {name!r}. Declare it in the class's "
+                    f"body, as `{name}: {type(values[name]).__name__}`."
+                )
+
+    def wake(self, world: World) -> None:
+        """Called once a pulse, at a random second, unless the agent is busy."""
+
+    def attributes(self) -> dict[str, Any]:
+        """Numbers and text that results can be grouped by. By default, all such fields."""
+        return {
+            name: value
+            for name in self._fields
+            if name != "busy_until" and isinstance(value := getattr(self, name), int | float | str)
+        }
+
+
+class Part(Stateful):
+    """One mechanism of an economy: its parameters, its state, and what it does."""
+
+    version: ClassVar[int] = 1
+    """Raise it when the meaning of saved fields changes, and write `migrate`."""
+
+    def build(self, world: World) -> None:
+        """Called once, when the part joins the world: add agents and open accounts."""
+
+    def pulse(self, world: World) -> None:
+        """Called as each pulse opens, in the order of the scenario's parts."""
+
+    def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
+        """Update state restored from an earlier `version`.
+
+        `old` gives, for each agent and part, the saved fields that it no longer declares.
+        """
+        raise ScenarioError(
+            f"This checkpoint holds version {version} of {type(self).__name__}, which is now at "
+            f"{self.version} and has no `migrate` method."
+        )

@@ -1,0 +1,281 @@
+"""The world: what agents and parts see and act on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast, overload
+
+import simpy
+
+from econevents.engine.accounts import Owners
+from econevents.engine.clock import CLOSE, OPEN, Clock, Event
+from econevents.engine.declarations import Metric, ParameterChanged
+from econevents.engine.errors import ScenarioError
+from econevents.engine.ledger import LIMIT, Account, Ledger, whole
+from econevents.engine.luck import Luck, key_of
+from econevents.engine.measuring import measure
+from econevents.engine.population import Population
+from econevents.engine.recording import Recorder
+from econevents.engine.scenario import Scenario, members
+from econevents.engine.state import Agent, Part, Stateful
+from econevents.engine.times import FOREVER, Time, seconds, time_text
+from econevents.engine.wakeups import WakeUps
+
+A = TypeVar("A", bound=Agent)
+P = TypeVar("P", bound=Part)
+
+_ACTION_COLUMNS = {"agent": str, "action": str, "ok": bool, "reason": str, "target": str}
+_METRIC_COLUMNS = {"metric": str, "unit": str, "value": float}
+
+
+class Params(SimpleNamespace):
+    """The parameters of all parts, as they stand now."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise ScenarioError(f"world.params.{name} can only be changed by an intervention.")
+
+
+class World:
+    """One economy at one second. `now` is that second.
+
+    `pay(payer, payee, amount, kind)` moves money, and `post(legs)` makes several such moves of
+    money and goods, all or none. A part's build may set `currency` and `minor_units`.
+    """
+
+    def __init__(self, scenario: Scenario, seed: int, params: Mapping[str, Any]) -> None:
+        self.now = 0
+        self.scenario = scenario
+        self.params = Params(**params)
+        self.currency = "XXX"  # ISO 4217 for "no particular currency"
+        self.minor_units = 100
+        self._clock = Clock(self)
+        self._luck, self._spare_luck = Luck(seed), Luck(seed)
+        self._recorder = Recorder(self)
+        self._ledger = Ledger(self, self._recorder)
+        self.pay, self.post = self._ledger.pay, self._ledger.post
+        self._owners = Owners(self._ledger, self)
+        self._population = Population()
+        self._wakeups = WakeUps(self)
+        self._parts: dict[str, Part] = {}
+        self._metrics: list[tuple[str, Part, Metric]] = []
+        self._reactions: dict[type, list[Callable[[World, Any], None]]] = {}
+        self._actions = self._recorder.declare("actions", _ACTION_COLUMNS).cells
+        self._readings = self._recorder.declare("metrics", _METRIC_COLUMNS, hashed=False).cells
+        self._tries: defaultdict[str, int] = defaultdict(int)
+        self._refusals: defaultdict[str, int] = defaultdict(int)
+        self._building = False
+        self._uses_simpy = False
+
+    def money(self, amount: float) -> int:
+        """The minor units in an amount of the main unit, to the nearest one."""
+        if type(amount) is int:
+            return amount * self.minor_units
+        # Through its decimal text, so that 1.005 rounds as it was written.
+        return int((Decimal(str(amount)) * self.minor_units).to_integral_value(ROUND_HALF_UP))
+
+    def open_account(
+        self,
+        balance: int = 0,
+        *,
+        sector: str | None = None,
+        outside: bool = False,
+        credit: int = 0,
+        good: str | None = None,
+        owner: Agent | Part | None = None,
+        name: str | None = None,
+    ) -> Account:
+        """An account for money, or for pieces of a `good`.
+
+        It may fall `credit` below zero, or without limit if it stands for the world `outside`.
+        It belongs to the new agent or part in whose field you put it. To keep it anywhere else,
+        give its `owner` and a `name`.
+        """
+        balance, credit = whole(balance, "A balance"), whole(credit, "A credit limit")
+        if balance and not self._building:
+            raise ScenarioError(
+                "After the build an account opens empty, since every unit needs a payer. "
+                "Open it, then pay into it, perhaps from an account with outside=True."
+            )
+        if owner is None:
+            label, held_by = self._next_id("account"), None
+        else:
+            label, held_by = f"{owner.id}.{name or self._next_id('account')}", owner.id
+            sector = sector or owner._kind
+            if any(account.id == label for account in self.accounts(owner)):
+                raise ScenarioError(f"There is an account called {label} already.")
+        floor = -LIMIT if outside else -credit
+        account = Account(label, held_by, sector, good, floor, balance, balance)
+        self._ledger.open(account)
+        self._owners.opened(account)
+        return account
+
+    def accounts(self, owner: Agent | Part) -> Sequence[Account]:
+        """The accounts, of money and of goods, that belong to an agent or a part."""
+        return self._owners.accounts.get(owner.id, ())
+
+    def add(self, agent: A, name: str | int | None = None) -> A:
+        """Bring an agent in. It first wakes in the next pulse to open.
+
+        Its id, which keys its luck, is its class and `name`, or else its order of arrival.
+        """
+        if not isinstance(agent, Agent) or hasattr(agent, "id"):
+            raise ScenarioError(f"world.add takes a new instance of an ee.Agent, not {agent!r}.")
+        self._attach(agent, self._next_id(agent._kind) if name is None else f"{agent._kind}-{name}")
+        self._admit(agent)
+        self._owners.adopt(agent)
+        return agent
+
+    def remove(self, agent: Agent) -> None:
+        """Take an agent out, with its events. Its accounts must be empty, and are closed."""
+        if not agent._present:
+            raise ScenarioError(f"{agent.id} has been removed already.")
+        for account in self._owners.accounts.pop(agent.id, ()):
+            self._ledger.close(account)
+        self._population.remove(agent)
+        self._wakeups.remove(agent)
+        agent._present, agent.busy_until = False, FOREVER
+
+    @overload
+    def agents(self) -> Sequence[Agent]: ...
+    @overload
+    def agents(self, kind: type[A]) -> Sequence[A]: ...
+    def agents(self, kind: type[Agent] = Agent) -> Sequence[Agent]:
+        """The agents of a class and its subclasses, in order of arrival."""
+        return self._population.lists.get(kind) or self._population.list_of(kind)
+
+    def part(self, kind: type[P]) -> P:
+        """Another part of the scenario."""
+        found = self._parts.get(kind._kind)
+        found = found or next((p for p in self._parts.values() if isinstance(p, kind)), None)
+        if found is None:
+            raise ScenarioError(f"This needs the part {kind.__name__}. Add it to the scenario.")
+        return cast("P", found)
+
+    def schedule(
+        self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: Time | None = None
+    ) -> Event:
+        """Call `method(world, *payload)` later. It must be a method of an agent or a part."""
+        target = getattr(method, "__self__", None)
+        if not isinstance(target, Stateful):
+            raise ScenarioError(
+                f"Cannot schedule {method!r}: a checkpoint can only hold a method of an agent or "
+                "a part. Write world.schedule(self.method, argument, after=…)."
+            )
+        delay = after if type(after) is int else seconds(after)
+        time = self.now + delay if at is None else seconds(at)
+        if time < self.now:
+            raise ScenarioError(f"Cannot schedule {method.__name__} in the past.")
+        target._scheduled += 1
+        event = Event(time, target, method.__name__, payload, target._scheduled)
+        self._clock.push(event)
+        return event
+
+    def events(self, target: Agent | Part | None = None) -> list[Event]:
+        """The pending events, of one agent or part or of all, in order. Each has `cancel()`."""
+        return [event for event in self._clock.events() if target in (None, event.target)]
+
+    def announce(self, news: object) -> None:
+        """Tell the parts that react to this class of news, at once and in their order."""
+        for react in self._reactions.get(type(news), ()):
+            react(self, news)
+
+    def success_rates(self) -> dict[str, float]:
+        """For each action tried so far, the share of tries that were not refused."""
+        return {name: 1 - self._refusals.get(name, 0) / n for name, n in self._tries.items()}
+
+    @property
+    def env(self) -> simpy.Environment:
+        """The SimPy environment. Once it is used, forks replay instead of restoring a snapshot."""
+        self._uses_simpy = True
+        return self._clock
+
+    def __repr__(self) -> str:
+        return f"<World {self.scenario.name} at {time_text(self.now)}>"
+
+    def _next_id(self, kind: str) -> str:
+        return self._population.next_id(kind, None if self._building else self._luck.pulse)
+
+    def _attach(self, member: Stateful, name: str) -> None:
+        member.id, member.world, member._key = name, self, key_of(name)
+        member._present, member._scheduled = True, 0
+
+    def _admit(self, agent: Agent) -> None:
+        self._population.add(agent)
+        if type(agent).wake is not Agent.wake:
+            self._wakeups.add(agent)
+
+    def _install(self, cls: type[Part]) -> Part:
+        """Make a part and wire it in, with its fields at their defaults."""
+        self._parts[cls._kind] = part = cls()
+        self._attach(part, cls._kind)
+        part._set_defaults()
+        for name, parameter in self.scenario.parameters.items():
+            if parameter.owner == cls.__name__:
+                vars(part)[name] = getattr(self.params, name)
+        for name, columns in members(cls, "record"):
+            setattr(part, name, self._recorder.declare(name, columns))
+        self._metrics += [(name, part, metric) for name, metric in members(cls, "metric")]
+        for name, kind in members(cls, "reaction"):
+            self._reactions.setdefault(kind, []).append(getattr(part, name))
+        for name, step in members(cls, "replacement"):
+            owner = self._owner_of(step)
+            usual = getattr(owner, step.__name__)
+            setattr(owner, step.__name__, partial(getattr(part, name), usual))
+        return part
+
+    def _owner_of(self, step: Callable[..., Any]) -> Part:
+        class_name = step.__qualname__.split(".")[-2]
+        for part in self._parts.values():
+            if any(base.__name__ == class_name for base in type(part).__mro__):
+                return part
+        raise ScenarioError(f"To replace {step.__qualname__}, list your part after {class_name}.")
+
+    def _build(self, classes: Iterable[type[Part]]) -> None:
+        # All are installed first, so that a part may look to one that is listed after it.
+        parts = [self._install(cls) for cls in classes]
+        self._building = True
+        for part in parts:
+            part.build(self)
+            self._owners.adopt(part)
+        self._building = False
+        self._owners.fix_names()
+
+    def _set_param(self, name: str, value: Any) -> None:
+        if getattr(self.params, name) != value:
+            vars(self.params)[name] = value
+            for part in self._parts.values():
+                if type(part).__name__ == self.scenario.parameters[name].owner:
+                    vars(part)[name] = value
+            self.announce(ParameterChanged(name))
+
+    def _start_pulses(self) -> None:
+        """Queue the engine's own steps, after a build or a restore."""
+        if into := self.now % self.scenario.pulse:
+            self._clock.call(self.now - into + self.scenario.pulse, CLOSE, self._close_pulse)
+            self._wakeups.wait()
+        else:
+            self._clock.call(self.now, OPEN, self._open_pulse)
+
+    def _open_pulse(self, _: object) -> None:
+        length = self.scenario.pulse
+        self._luck.begin(self.now // length)
+        self._population.newcomers.clear()
+        self._clock.call(self.now + length, CLOSE, self._close_pulse)
+        self._wakeups.draw(self._luck["(wake-ups)"][0], length)
+        for part in self._parts.values():
+            part.pulse(self)
+
+    def _close_pulse(self, _: object) -> None:
+        self._ledger.check()
+        self._recorder.close_pulse()
+        if self.now % self.scenario.measure_every == 0:
+            self._record_metrics()
+        self._clock.call(self.now, OPEN, self._open_pulse)
+
+    def _record_metrics(self) -> None:
+        for reading in measure(self):
+            self._readings += (self.now, *reading)

@@ -1,0 +1,206 @@
+"""Walking real streets in real time, seeing what is near, and closing streets."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from math import ceil, inf
+from typing import Any
+
+import numpy as np
+
+from econevents.engine.clock import Event
+from econevents.engine.declarations import action, derived, intervention, param, record
+from econevents.engine.inputs import Input
+from econevents.engine.results import Result, refuse
+from econevents.engine.state import Agent, Part
+from econevents.engine.times import DAY, WEEK
+from econevents.engine.world import World
+from econevents.geography.map_input import MapInput
+from econevents.geography.maps import Map
+from econevents.geography.routing import Router
+
+_router = lru_cache(maxsize=4)(Router)
+
+
+class Located(Agent):
+    """Anyone or anything at a node of the map."""
+
+    node: int
+
+
+@dataclass(slots=True)
+class Trip:
+    """A walk along the shortest open route. The route itself is only worked out when needed."""
+
+    origin: int
+    destination: int
+    departure: int
+    arrival: Event
+    then: tuple[Callable[..., Any], tuple[Any, ...]] | None = None
+
+
+class Walker(Located):
+    """Someone who walks. During a `trip`, `node` is where it began."""
+
+    trip: Trip | None = None
+
+
+@dataclass(frozen=True)
+class StreetsChanged:
+    """Announced when a closure begins or ends."""
+
+
+class Streets(Part):
+    map: MapInput = param("helsinki", "A named map, an OpenStreetMap file, or place:NAME")
+    box: tuple[float, float, float, float] | None = param(None, "Clip to west,south,east,north")
+    categories: Input | None = param(None, "A TOML file that maps tags to kinds of business")
+    start_date: datetime.date = param("2025-01-06", "The run begins at midnight on this day")
+    walking_speed: float = param(1.3, "Metres a second", gt=0)
+    sight_m: float = param(80, "How far people see", ge=0)
+
+    closures: list[list[int]] = []
+    trips = record(agent=str, origin=int, destination=int, distance_m=float, arrival=int)
+
+    @derived
+    def town(self) -> Map:
+        return self.map.map
+
+    @derived
+    def router(self) -> Router:
+        return _router(self.town, frozenset(edge for edges in self.closures for edge in edges))
+
+    @derived
+    def cut_off(self) -> set[int]:
+        """The nodes at which every street is closed."""
+        ends = self.town.edge_ends
+        return set(np.setdiff1d(ends, np.delete(ends, [*self.router.closed], axis=0)).tolist())
+
+    @derived
+    def _standing(self) -> defaultdict[int, set[Located]]:
+        standing = defaultdict(set)
+        for agent in self.world.agents(Located):
+            if getattr(agent, "trip", None) is None:
+                standing[agent.node].add(agent)
+        return standing
+
+    @derived
+    def _week_offset(self) -> int:
+        return self.start_date.weekday() * DAY
+
+    def time_of_week(self) -> int:
+        """Seconds since Monday 00:00, as opening hours count them."""
+        return (self.world.now + self._week_offset) % WEEK
+
+    def enter(self, agent: Located) -> None:
+        """Make an agent that has just been added visible to others."""
+        self._standing[agent.node].add(agent)
+
+    def leave(self, agent: Located) -> None:
+        """Take an agent out of sight, as before removing it."""
+        self._standing[agent.node].discard(agent)
+
+    @action
+    def look_around(self, walker: Walker) -> list[Located]:
+        """See the businesses, and the people who are not walking, within sight."""
+        x, y = self.town.x, self.town.y
+        near = (x - x[walker.node]) ** 2 + (y - y[walker.node]) ** 2 <= self.sight_m**2
+        seen = [a for node in np.flatnonzero(near).tolist() for a in self._standing.get(node, ())]
+        return sorted((agent for agent in seen if agent is not walker), key=lambda agent: agent.id)
+
+    @action
+    def go(self, walker: Walker, to: Located) -> Result | None:
+        """Walk to a business, or to where someone is."""
+        return self.walk(walker, to.node)
+
+    def walk(self, walker: Walker, node: int) -> Result | None:
+        """Start a walk to any node. For actions to call: it is not logged as one."""
+        now = self.world.now
+        if walker.busy_until > now:
+            return refuse("busy")
+        distance_m = self.router.distance_m(walker.node, node)
+        if distance_m == inf:
+            return refuse("unreachable")
+        self._standing[walker.node].discard(walker)
+        self._set_out(walker, walker.node, node, now, distance_m)
+        return None
+
+    def on_arrival(self, walker: Walker, method: Callable[..., Any], *payload: Any) -> None:
+        """Call `method(world, walker, *payload)` when the walk under way reaches its goal."""
+        if walker.trip:
+            walker.trip.then = (method, payload)
+
+    def _set_out(
+        self, walker: Walker, origin: int, destination: int, departure: int, distance_m: float
+    ) -> Trip:
+        walker.busy_until = end = departure + ceil(distance_m / self.walking_speed)
+        arrival = self.world.schedule(self._arrive, walker, after=end - self.world.now)
+        walker.trip = trip = Trip(origin, destination, departure, arrival)
+        self.trips.add(walker.id, origin, destination, distance_m, end)
+        return trip
+
+    def _arrive(self, world: World, walker: Walker) -> None:
+        trip, walker.trip = walker.trip, None
+        if trip and walker._present:
+            walker.node = trip.destination
+            self._standing[walker.node].add(walker)
+            if trip.then:
+                method, payload = trip.then
+                method(world, walker, *payload)
+
+    @intervention
+    def close_street(self, world: World, name: str, until: int | None = None) -> None:
+        """Close a street to walkers."""
+        self._close(self.town.edges_named(name), until)
+
+    @intervention
+    def close_area(
+        self, world: World, polygon: list[tuple[float, float]], until: int | None = None
+    ) -> None:
+        """Close every street that touches a polygon of (longitude, latitude) corners."""
+        self._close(self.town.edges_within(polygon), until)
+
+    @intervention
+    def reopen_streets(self, world: World) -> None:
+        """Lift all closures."""
+        self._change_closures([])
+
+    def _close(self, edges: list[int], until: int | None) -> None:
+        self._change_closures([*self.closures, edges])
+        if until is not None:
+            self.world.schedule(self._lift, edges, at=until)
+
+    def _lift(self, world: World, edges: list[int]) -> None:
+        self._change_closures([other for other in self.closures if other is not edges])
+
+    def _change_closures(self, closures: list[list[int]]) -> None:
+        before, self.closures = self.router, closures
+        del self.router
+        if self.router.closed == before.closed:
+            return
+        vars(self).pop("cut_off", None)
+        for walker in self.world.agents(Walker):
+            if walker.trip:
+                self._reroute(walker, walker.trip, before)
+        self.world.announce(StreetsChanged())
+
+    def _reroute(self, walker: Walker, trip: Trip, before: Router) -> None:
+        """Finish the present stretch, then take the new shortest way, or stop if there is none."""
+        node, walked_m = trip.origin, 0.0
+        for start, end in pairwise(before.route(trip.origin, trip.destination) or ()):
+            if walked_m >= (self.world.now - trip.departure) * self.walking_speed:
+                break
+            node, walked_m = end, walked_m + self.town.edge_length_m[before.edge(start, end)]
+        there = trip.departure + ceil(walked_m / self.walking_speed)
+        left_m = self.router.distance_m(node, trip.destination)
+        if left_m == before.distance_m(node, trip.destination):
+            trip.origin, trip.departure = node, there
+            return
+        trip.arrival.cancel()
+        there = max(there, self.world.now)
+        if left_m == inf:
+            self._set_out(walker, node, node, there, 0.0)
+        else:
+            self._set_out(walker, node, trip.destination, there, left_m).then = trip.then

@@ -1,0 +1,148 @@
+"""Advancing a world while its run folder keeps up: flushes, checkpoints and clean stops."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from econevents.causal.lineage import Recipe
+from econevents.causal.replay import catch_up, world_before
+from econevents.causal.snapshots import snapshot
+from econevents.engine.measuring import census, measure
+from econevents.engine.world import World
+from econevents.runs.reading import Mark
+from econevents.runs.writing import RunWriter, write_file
+
+FLUSH_CELLS = 500_000
+AUTOSAVE_SECONDS = 120
+
+Progress = Callable[[int], object]
+
+
+class Runner:
+    """A world, and the folder that holds its history. Call its methods under the folder's lock."""
+
+    def __init__(self, world: World, folder: RunWriter) -> None:
+        self.world = world
+        self.folder = folder
+
+    @classmethod
+    def recover(cls, recipe: Recipe, folder: RunWriter) -> "Runner":
+        """Go back to the folder's last checkpoint, leaving its files as they are."""
+        time = folder.marks[-1].time if folder.marks else 0
+        world, _ = world_before(recipe, folder, time)
+        catch_up(world, folder, time, lambda moment: advance_unrecorded(world, moment))
+        if folder.marks:
+            discard_rows(world)
+        return cls(world, folder)
+
+    def advance(self, until: int) -> None:
+        """Run to `until` with no checkpoint on the way."""
+        while self.world.now < until:
+            self._step(until)
+
+    def _step(self, until: int) -> None:
+        world = self.world
+        world._clock.advance(min(until, _next_multiple(world.now, world.scenario.pulse)))
+        if world._recorder.waiting_cells() > FLUSH_CELLS:
+            self._flush()
+
+    def run(self, until: int, progress: Progress | None) -> bool:
+        """Run to `until`, or to the end of the pulse in which Ctrl-C is pressed: then False."""
+        world, info = self.world, self.folder.info
+        info.status, info.until = "running", until
+        self.folder.save_info()
+        self.folder.rewind(self.folder.marks[-1] if self.folder.marks else None)
+        every, saved = info.checkpoint_every, monotonic()
+        with _interruptions() as interrupted:
+            while world.now < until and not interrupted.is_set():
+                self._step(min(until, _next_multiple(world.now, every)) if every else until)
+                due = (every and world.now % every == 0) or monotonic() > saved + AUTOSAVE_SECONDS
+                if due and world.now < until:
+                    self._checkpoint()
+                    self.folder.save_info()
+                    saved = monotonic()
+                if progress:
+                    progress(world.now)
+            self.close("finished" if world.now >= until else "stopped")
+        return not interrupted.is_set()
+
+    def _flush(self) -> None:
+        for record in self.world._recorder:
+            self.folder.append(record)
+
+    def _checkpoint(self) -> None:
+        world, folder = self.world, self.folder
+        self._flush()
+        mark = Mark(world.now, world._recorder.digest(), not world._uses_simpy, dict(folder.rows))
+        if mark.usable:
+            write_file(folder.checkpoint_path(mark), snapshot(world))
+        info = folder.info
+        info.checkpoints = [*(each for each in folder.marks if each.time < mark.time), mark]
+        info.time, info.digest = mark.time, mark.digest
+        info.currency, info.minor_units = world.currency, world.minor_units
+
+    def close(self, status: str) -> None:
+        """Bring the folder to a state in which it can be verified, published or continued."""
+        world, folder = self.world, self.folder
+        world._ledger.check()
+        self._checkpoint()
+        records = world._recorder.records
+        rows: dict[str, list[tuple[object, ...]]] = {"accounts": [], "stocks": []}
+        for account in world._ledger.accounts():
+            rows["stocks" if account.good else "accounts"].append((world.now, *account.row()))
+        readings = measure(world)
+        measured = world.now % world.scenario.measure_every == 0
+        rows["metrics"] = [] if measured else [(world.now, *reading) for reading in readings]
+        for name, ending in rows.items():
+            folder.end_with(name, records[name].columns, ending)
+        folder.replace_table("agents", world.now, census(world))
+        folder.info.metrics = {
+            name if unit is None else f"{name}[{unit}]": value for name, unit, value in readings
+        }
+        folder.info.status = status
+        folder.save_info()
+
+    def begin(self) -> None:
+        """Close a new run or fork for the first time, and note its agents before any change."""
+        self.folder.replace_table("baseline", self.world.now, census(self.world))
+        self.close("finished" if self.folder.info.until <= self.world.now else "stopped")
+
+
+def advance_unrecorded(world: World, until: int) -> None:
+    """Run on, keeping only the metrics."""
+    while world.now < until:
+        world._clock.advance(min(until, _next_multiple(world.now, world.scenario.pulse)))
+        if world._recorder.waiting_cells() > FLUSH_CELLS + len(world._readings):
+            discard_rows(world, keep="metrics")
+
+
+def discard_rows(world: World, keep: str | None = None) -> None:
+    for record in world._recorder:
+        if record.name != keep:
+            record.drain()
+
+
+def _next_multiple(time: int, step: int) -> int:
+    return time - time % step + step
+
+
+@contextmanager
+def _interruptions() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into a request to stop. A second one interrupts at once."""
+    asked = threading.Event()
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield asked
+        return
+
+    def ask(*_: object) -> None:
+        asked.set()
+        signal.signal(signal.SIGINT, usual)
+
+    signal.signal(signal.SIGINT, ask)
+    try:
+        yield asked
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,149 @@
+"""Checking a run's books from its tables alone.
+
+This is the second path to every figure, so it shares no code with the ledger.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from econevents.runs.reading import Run
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True if every check passed."""
+
+    checks: tuple[Check, ...]
+
+    def __bool__(self) -> bool:
+        return all(check.ok for check in self.checks)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{'ok  ' if c.ok else 'FAIL'} {c.name}: {c.detail}" for c in self.checks)
+
+
+def audit(run: Run) -> Verdict:
+    run.require_closed()
+    money = run.table("transactions")
+    goods = run.table("goods").rename(
+        columns={"giver": "payer", "taker": "payee", "quantity": "amount"}
+    )
+    checks = [
+        *_books("money", money, run.table("accounts").assign(good="money")),
+        *_books("goods", goods, run.table("stocks")),
+        _metrics(run, money),
+        _complete(run, {"transactions": len(money), "goods": len(goods)}),
+    ]
+    return Verdict(tuple(checks))
+
+
+def _check(name: str, problems: list[str], passed: str) -> Check:
+    more = f"; and {len(problems) - 5} more" if len(problems) > 5 else ""
+    return Check(name, not problems, "; ".join(problems[:5]) + more if problems else passed)
+
+
+def _books(what: str, legs: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[Check]:
+    if what == "goods" and accounts.empty and legs.empty:
+        return
+    problems = _malformed(legs, accounts)
+    yield _check(
+        f"{what}: entries", problems, f"{len(legs):,} legs, in order, between known accounts"
+    )
+    if accounts["account"].duplicated().any():
+        return
+    books = accounts.set_index("account")
+    moves = pd.DataFrame(
+        {
+            "account": np.tile(-1, 2 * len(legs)),
+            "posting": np.tile(legs["posting"], 2),
+            "change": np.concatenate([-legs["amount"], legs["amount"]]),
+        }
+    )
+    moves["account"] = books.index.get_indexer(pd.Index(pd.concat([legs["payer"], legs["payee"]])))
+    steps = moves[moves["account"] >= 0].groupby(["account", "posting"])["change"].sum()
+    positions = range(len(books))
+
+    net = steps.groupby("account").sum().reindex(positions, fill_value=0).to_numpy()
+    books["computed"] = books["opening"] + net
+    problems = [
+        f"{row.Index} closes at {row.closing!s}, but its opening and its legs give {row.computed!s}"
+        for row in books[books["computed"] != books["closing"]].itertuples()
+    ]
+    yield _check(f"{what}: balances", problems, f"all {len(books):,} accounts reconcile")
+
+    totals = books.groupby("good")[["opening", "closing"]].sum()
+    problems = [
+        f"{row.Index} opens at {row.opening!s} and closes at {row.closing!s}"
+        for row in totals[totals["opening"] != totals["closing"]].itertuples()
+    ]
+    yield _check(f"{what}: conservation", problems, "nothing was made or lost")
+
+    lowest = steps.groupby("account").cumsum().groupby("account").min()
+    books["lowest"] = books["opening"] + lowest.reindex(positions, fill_value=0).to_numpy()
+    overdrawn = books[~books["outside"] & (books["lowest"] < -books["credit"])]
+    problems = [f"{row.Index} fell to {row.lowest!s}" for row in overdrawn.itertuples()]
+    yield _check(f"{what}: limits", problems, "no account ever passed its limit")
+
+
+def _malformed(legs: pd.DataFrame, accounts: pd.DataFrame) -> list[str]:
+    names = accounts["account"]
+    problems = [f"{name} is listed twice" for name in names[names.duplicated()]]
+    for side in ("payer", "payee"):
+        problems += [
+            f"{name} is no account" for name in legs[side][~legs[side].isin(names)].unique()
+        ]
+    problems += [
+        f"{leg.payer!s} pays {leg.payee!s} {leg.amount!s} in posting {leg.posting!s}"
+        for leg in legs[~(legs["amount"] > 0) | (legs["amount"] % 1 != 0)].itertuples()
+    ]
+    if not (legs["time"].is_monotonic_increasing and legs["posting"].is_monotonic_increasing):
+        problems.append("the rows are out of order")
+    return problems
+
+
+def _metrics(run: Run, legs: pd.DataFrame) -> Check:
+    """Each metric that is a sum of payments, at every time at which it was recorded."""
+    readings, scale = run.table("metrics"), run.info.minor_units
+    problems, count = [], 0
+    for name, definition in run.info.metric_definitions.items():
+        if not definition.kinds or name not in run.info.metrics:
+            continue
+        paid = legs[legs["kind"].isin(definition.kinds)]
+        totals = np.concatenate([[0], paid["amount"].cumsum()])
+        rows = readings[readings["metric"] == name]
+        # A reading holds what was paid before its second, so the build's payments make 0s unclear.
+        stated = [
+            *zip(rows["time"], rows["value"], strict=True),
+            (run.info.time, run.info.metrics[name]),
+        ]
+        stated = [(time, value) for time, value in stated if time > 0]
+        before = np.searchsorted(paid["time"], [time for time, _ in stated])
+        count += len(stated)
+        problems += [
+            f"{name} at second {time} is {value}, but the legs add up to {total / scale}"
+            for (time, value), total in zip(stated, totals[before].tolist(), strict=True)
+            if value != total / scale
+        ][:1]
+    return _check("money metrics", problems, f"{count:,} readings recomputed")
+
+
+def _complete(run: Run, found: dict[str, int]) -> Check:
+    expected = run.marks[-1].rows
+    problems = [
+        f"{name} has {count:,} rows, not {expected[name]:,}"
+        for name, count in found.items()
+        if count != expected[name]
+    ]
+    return _check("completeness", problems, "no leg is missing or repeated")

@@ -1,0 +1,279 @@
+"""What a user holds: a simulation to run, checkpoint and fork."""
+
+from __future__ import annotations
+
+import logging
+import operator
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from econevents.causal.lineage import Recipe
+from econevents.causal.replay import catch_up, world_before
+from econevents.causal.snapshots import snapshot
+from econevents.discovery import load
+from econevents.engine.errors import InputError
+from econevents.engine.scenario import Scenario
+from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.world import World
+from econevents.running import Runner
+from econevents.runs.reading import Run
+from econevents.runs.writing import RunWriter, require_unused
+from econevents.storing import recipe_of, source_hashes, store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from econevents.analysis.comparison import Comparison
+    from econevents.runs.audit import Verdict
+
+log = logging.getLogger("econevents")
+
+Source = str | Path | Scenario
+Do = str | Iterable[str]
+
+
+class Simulation:
+    """One history of a scenario, built and ready to run.
+
+    It is recorded in the folder `out`, or in a temporary one that `save` can copy. `do` plans
+    interventions. Inputs named in `private` stay out of the folder. Other keywords are parameters.
+    """
+
+    def __init__(
+        self,
+        scenario: Source,
+        *,
+        seed: int = 0,
+        out: str | Path | None = None,
+        do: Do = (),
+        checkpoint_every: Time | None = None,
+        private: Collection[str] = (),
+        **params: Any,
+    ) -> None:
+        if out is not None:
+            require_unused(Path(out))
+        if not hasattr(seed, "__index__") or not 0 <= seed < 1 << 63:
+            raise InputError(f"A seed is a whole number from 0, not {seed!r}.")
+        every = None if checkpoint_every is None else seconds(checkpoint_every)
+        loaded = load(scenario)
+        recipe = Recipe(loaded, operator.index(seed), loaded._resolve(params))
+        if do:
+            recipe = recipe.fork(0, do)
+        world = recipe.build()
+        if not world._uses_simpy:
+            snapshot(world)  # so that a mistake in the scenario leaves no folder behind
+        self._start(recipe, world, out, [private] if isinstance(private, str) else private)
+        self._folder.info.checkpoint_every = every
+        with self._folder.locked():
+            self._runner.begin()
+
+    def _start(
+        self, recipe: Recipe, world: World, out: str | Path | None, private: Collection[str]
+    ) -> None:
+        if out is None:
+            out = tempfile.mkdtemp(prefix="econevents-")
+            weakref.finalize(self, shutil.rmtree, out, ignore_errors=True)
+        self._recipe = recipe
+        self._folder = store(recipe, Path(out).absolute(), private)
+        self._live: Runner | None = Runner(world, self._folder)
+
+    @classmethod
+    def open(cls, path: str | Path, scenario: Source | None = None, **inputs: Any) -> Self:
+        """A run from its folder. This executes the scenario's code, so trust the folder's author.
+
+        Pass the `scenario` if a notebook defined it, and any private inputs by name.
+        """
+        self = cls.__new__(cls)
+        self._folder = RunWriter(Path(path).absolute())
+        self._recipe = recipe_of(self._folder, scenario, inputs)
+        self._live = None
+        return self
+
+    @property
+    def _runner(self) -> Runner:
+        self._live = self._live or Runner.recover(self._recipe, self._folder)
+        return self._live
+
+    @property
+    def world(self) -> World:
+        """The world as it is now, to look at. Change it only by interventions, which replay."""
+        return self._runner.world
+
+    @property
+    def scenario(self) -> Scenario:
+        return self._recipe.scenario
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def time(self) -> int:
+        """The seconds simulated so far."""
+        return self._folder.info.time
+
+    @property
+    def digest(self) -> str:
+        """A hash of all that has happened. Two runs with one digest had the same history."""
+        return self._folder.info.digest
+
+    @property
+    def metrics(self) -> Mapping[str, float]:
+        """Each metric's present value. `table("metrics")` has them over time."""
+        return dict(self._folder.info.metrics)
+
+    def run(
+        self, until: Time | None = None, *, progress: Callable[[int], object] | None = None
+    ) -> Self:
+        """Run to a time counted from the start, by default the one last asked for or inherited.
+
+        `progress` is told the second reached after each pulse. Ctrl-C stops at the end of a pulse.
+        """
+        end = self._folder.info.until if until is None else seconds(until)
+        if end < self.time:
+            raise InputError(
+                f"The run is at {time_text(self.time)}, past {time_text(end)}. Times count from "
+                "the start: give a later one, or fork to go back."
+            )
+        with self._folder.locked():
+            runner = self._runner
+            self._note_changed_code()
+            try:
+                finished = runner.run(end, progress)
+            except BaseException as error:
+                self._fall_back("failed" if isinstance(error, Exception) else "stopped")
+                raise
+        if not finished:
+            raise KeyboardInterrupt
+        return self
+
+    def _note_changed_code(self) -> None:
+        info, hashes = self._folder.info, source_hashes(self.scenario)
+        if info.source and hashes != info.source_hashes:
+            note = f"The scenario's code was changed at {time_text(self.time)}."
+            if note not in info.notes:
+                log.warning("%s A replay from the start may now differ.", note)
+                info.notes.append(note)
+
+    def _fall_back(self, status: str) -> None:
+        """Return to the last checkpoint, since the world may be halfway through an event."""
+        self._live = None
+        # Whatever fails here, such as a full disk, `resume` repairs; the first error matters more.
+        with suppress(Exception):
+            self._folder = RunWriter(self.path)
+            runner = self._runner
+            self._folder.rewind(self._folder.marks[-1])
+            runner.close(status)
+
+    def checkpoint(self) -> Checkpoint:
+        """This moment, to fork from or to measure an effect from, however far the run goes on."""
+        return Checkpoint(self, self.time)
+
+    def fork(
+        self,
+        at: Time | None = None,
+        *,
+        do: Do = (),
+        future: int = 0,
+        scenario: Source | None = None,
+        out: str | Path | None = None,
+    ) -> Simulation:
+        """A new simulation with this one's history before `at` (by default, now), ready to run.
+
+        From then on it has the interventions in `do`, the luck of `future` (0 keeps this run's),
+        and the parts that `scenario` adds.
+        """
+        time = self.time if at is None else seconds(at)
+        if time > self.time:
+            raise InputError(
+                f"Cannot fork at {time_text(time)}: the run ends at {time_text(self.time)}. Fork "
+                "earlier, or continue the run first with `resume`."
+            )
+        if out is not None:
+            require_unused(Path(out))
+        recipe = self._recipe.fork(time, do, future, None if scenario is None else load(scenario))
+        world, mark = world_before(recipe, self._folder, time)
+        parent = self._folder.info
+        private = [name for name, stored in parent.inputs.items() if stored.file is None]
+        child = Simulation.__new__(Simulation)
+        child._start(recipe, world, out, private)
+        info = child._folder.info
+        info.until, info.checkpoint_every = parent.time, parent.checkpoint_every
+        info.notes = list(parent.notes)
+        try:
+            with child._folder.locked():
+                child._folder.inherit(self._folder, mark)
+                child._folder.remember(self._folder)
+                catch_up(world, self._folder, time, child._runner.advance)
+                child._runner.begin()
+        except BaseException:
+            shutil.rmtree(child.path)  # it was empty before, and holds nothing of use
+            raise
+        return child
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the run's tables, such as `transactions`, `accounts`, `actions` or `metrics`."""
+        return self._folder.table(name)
+
+    def compare(self, other: Simulation) -> Comparison:
+        """How `other` differs from this run, and the first event at which they part."""
+        from econevents.analysis.comparison import compare
+
+        return compare(self._folder, other._folder)
+
+    def verify(self, *, replay: bool = False) -> Verdict:
+        """Check the books from the tables alone. With `replay`, also run it all again."""
+        from econevents.analysis.comparison import replay_check
+        from econevents.runs.audit import Verdict, audit
+
+        verdict = audit(self._folder)
+        if not replay:
+            return verdict
+        again = Simulation.__new__(Simulation)
+        again._start(self._recipe, self._recipe.build(), None, ())
+        again._runner.advance(self.time)
+        again._runner.begin()
+        return Verdict((*verdict.checks, replay_check(self._folder, again._folder)))
+
+    def report(self, path: str | Path | None = None, *, against: Simulation | None = None) -> Path:
+        """Write one HTML file, by default `report.html` in the run's folder.
+
+        A fork is shown against its parent, or against any run that you give.
+        """
+        from econevents.reports.page import write_report
+
+        return write_report(Run(self.path), path, against and Run(against.path))
+
+    def save(self, path: str | Path) -> Path:
+        """Copy the run's folder to `path`."""
+        require_unused(Path(path))
+        return Path(shutil.copytree(self.path, path, dirs_exist_ok=True))
+
+    def __repr__(self) -> str:
+        when = time_text(self.time)
+        return f"<Simulation of {self.scenario.name}, seed {self._recipe.seed}, at {when}>"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One second of a simulation."""
+
+    simulation: Simulation
+    time: int
+
+    def fork(
+        self,
+        *,
+        do: Do = (),
+        future: int = 0,
+        scenario: Source | None = None,
+        out: str | Path | None = None,
+    ) -> Simulation:
+        """As `Simulation.fork`, at this second."""
+        return self.simulation.fork(self.time, do=do, future=future, scenario=scenario, out=out)

@@ -1,0 +1,202 @@
+"""The effect of one change: both branches of a checkpoint, run in pairs over many futures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from econevents.causal.lineage import Recipe
+from econevents.causal.replay import catch_up, world_before
+from econevents.discovery import load
+from econevents.engine.errors import InputError, unknown
+from econevents.engine.measuring import census, measure
+from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.world import World
+from econevents.running import advance_unrecorded
+from econevents.simulation import Checkpoint, Do, Simulation, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_ARMS = ("control", "treated")
+
+
+def effect(
+    start: Checkpoint | Simulation,
+    *,
+    until: Time,
+    do: Do = (),
+    scenario: Source | None = None,
+    futures: int = 20,
+    progress: Callable[[int], object] | None = None,
+) -> Effect:
+    """What the interventions in `do`, and the parts that `scenario` adds, change by `until`.
+
+    Each future is run with and without the change, on the same luck. The interval covers the
+    luck to come in this one town; other seeds give other towns. `progress` is told how many
+    futures are done.
+    """
+    import pandas as pd
+
+    from econevents.analysis.comparison import side_by_side
+
+    start = start.checkpoint() if isinstance(start, Simulation) else start
+    if (end := seconds(until)) <= start.time:
+        raise InputError(
+            f"until={until!r} must be after the checkpoint at {time_text(start.time)}. Times count "
+            "from the start of the run."
+        )
+    if not isinstance(futures, int) or futures < 2:
+        raise InputError(f"An interval needs 2 or more futures, not {futures!r}.")
+    base = start.simulation._recipe
+    do = [do] if isinstance(do, str) else list(do)
+    extension = None if scenario is None else load(scenario)
+    metrics = base.fork(start.time, do, 0, extension).scenario._metrics()
+    totals = [name for name, metric in metrics.items() if metric.cumulative]
+    world = _world_at(base, start)
+    baseline = pd.DataFrame(census(world)).set_index("agent") if world.agents() else pd.DataFrame()
+    so_far = {(name, unit): value for name, unit, value in measure(world) if name in totals}
+
+    pairs, outcomes = [], []
+    for future in range(futures):
+        arms = [
+            _run(base.fork(start.time, (), future), start, end, so_far),
+            _run(base.fork(start.time, do, future, extension), start, end, so_far),
+        ]
+        readings = side_by_side(arms[0][0], arms[1][0], ["metric", "unit", "time"], _ARMS)
+        # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
+        is_total = readings["metric"].isin(totals)
+        readings.loc[is_total, list(_ARMS)] = readings.loc[is_total, list(_ARMS)].fillna(0.0)
+        pairs.append(readings.assign(future=future))
+        each = side_by_side(arms[0][1], arms[1][1], ["outcome", "agent"], _ARMS)
+        outcomes.append(each[each["agent"].isin(baseline.index)].assign(future=future))
+        if progress:
+            progress(future + 1)
+    changes = [*do, *([extension.name] if extension else [])]
+    return Effect(
+        " and ".join(changes) or "no change",
+        start,
+        pd.concat(pairs, ignore_index=True),
+        pd.concat(outcomes, ignore_index=True),
+        baseline,
+    )
+
+
+def _world_at(recipe: Recipe, start: Checkpoint) -> World:
+    folder = start.simulation._folder
+    world, _ = world_before(recipe, folder, start.time)
+    catch_up(world, folder, start.time, lambda time: advance_unrecorded(world, time))
+    world._readings.clear()
+    return world
+
+
+def _run(
+    recipe: Recipe, start: Checkpoint, end: int, so_far: dict[tuple[str, str | None], float]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One arm's metrics over time, with totals counted from the fork, and its agents' outcomes."""
+    import pandas as pd
+
+    world = _world_at(recipe, start)
+    world._record_metrics()
+    advance_unrecorded(world, end)
+    if end % recipe.scenario.measure_every:
+        world._record_metrics()
+    readings = world._recorder.records["metrics"].drain()
+    keys = zip(readings["metric"], readings["unit"], strict=True)
+    readings["value"] = [v - so_far.get(k, 0) for k, v in zip(keys, readings["value"], strict=True)]
+    names = recipe.scenario._members("outcome")
+    outcomes = [(n, row["agent"], row[n]) for row in census(world) for n in names if n in row]
+    return (
+        pd.DataFrame(readings).astype({"unit": object, "value": float}),
+        pd.DataFrame(outcomes, columns=["outcome", "agent", "value"]).astype({"value": float}),
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Effect:
+    """Treated less control, with 95% intervals over futures. Totals count from the checkpoint."""
+
+    change: str
+    start: Checkpoint
+    pairs: pd.DataFrame
+    """Both arms' value of each metric, by future and time."""
+    outcomes: pd.DataFrame
+    """Both arms' final value of each outcome, by future and agent."""
+    baseline: pd.DataFrame
+    """Each agent's attributes and outcomes at the checkpoint, before anything changed."""
+
+    def table(self) -> pd.DataFrame:
+        """The effect on each metric at the end, a row per metric."""
+        from econevents.analysis.estimates import paired
+
+        last = self.pairs[self.pairs["time"] == self.pairs["time"].max()]
+        return paired(_labelled(last), ["metric"]).set_index("metric")
+
+    def over_time(self) -> pd.DataFrame:
+        """The effect on each metric at each time at which it was measured."""
+        from econevents.analysis.estimates import paired
+
+        return paired(_labelled(self.pairs), ["metric", "time"])
+
+    def by(self, attribute: str) -> pd.DataFrame:
+        """The mean effect on each outcome, for agents grouped as they were at the checkpoint.
+
+        Group by any column of `baseline`, by `agent`, or by the fifths of a number, as in
+        `wealth_quintile`.
+        """
+        from econevents.analysis.groups import effects_by
+
+        return effects_by(self.outcomes, self.baseline, attribute)
+
+    def plot(self, metrics: str | Sequence[str] | None = None) -> Figure:
+        """The effects over time, on the named metrics or on all that have no units."""
+        from econevents.reports.plots import plot_effects
+
+        table = self.over_time()
+        names = _chosen(metrics, table["metric"], "metric") or [
+            name for name in table["metric"].unique() if "[" not in name
+        ]
+        info = self.start.simulation._folder.info
+        return plot_effects(table, names, f"Effect of {self.change}", info)
+
+    def plot_by(self, attribute: str, outcomes: str | Sequence[str] | None = None) -> Figure:
+        """The table of `by` as a figure."""
+        from econevents.reports.plots import plot_groups
+
+        table = self.by(attribute).reset_index()
+        names = _chosen(outcomes, table["outcome"], "outcome") or list(table["outcome"].unique())
+        return plot_groups(table, attribute, names, f"Effect of {self.change}")
+
+    def map(self, outcome: str) -> Figure:
+        """Each agent's own effect on an outcome, where it lives or trades."""
+        from econevents.reports.maps import map_of, plot_gains
+
+        _chosen(outcome, self.outcomes["outcome"], "outcome")
+        town = map_of(self.start.simulation._recipe.params)
+        if town is None or "lon" not in self.baseline:
+            raise InputError("This scenario has no map, or its agents have no `lon` and `lat`.")
+        rows = self.outcomes[self.outcomes["outcome"] == outcome]
+        gains = (rows["treated"] - rows["control"]).groupby(rows["agent"]).mean()
+        points = self.baseline[["lon", "lat"]].join(gains.rename("gain"), how="inner")
+        return plot_gains(town, points, f"Effect of {self.change} on {outcome}")
+
+    def __repr__(self) -> str:
+        return f"Effect of {self.change}\n{self.table().to_string(float_format='{:,.4g}'.format)}"
+
+    def _repr_html_(self) -> Any:
+        return self.table().to_html(float_format="{:,.4g}".format)
+
+
+def _labelled(pairs: pd.DataFrame) -> pd.DataFrame:
+    names = zip(pairs["metric"], pairs["unit"], strict=True)
+    return pairs.assign(metric=[f"{m}[{u}]" if isinstance(u, str) else m for m, u in names])
+
+
+def _chosen(names: str | Sequence[str] | None, known: Iterable[str], kind: str) -> list[str]:
+    chosen, offered = [names] if isinstance(names, str) else list(names or ()), set(known)
+    for name in chosen:
+        if name not in offered:
+            raise unknown(kind, name, offered)
+    return chosen

@@ -1,0 +1,20 @@
+"""Lakeside, Pokhara: 100 residents, every mapped business, fixed pay and menus that rarely move.
+
+The settings are our reading of Regmi, Pudasaini and Pun, "But How Would AI Agents Run a Town's
+Economy?" (2026). docs/town.md says which come from the paper.
+"""
+
+import econevents as ee
+
+scenario = ee.load("town").extend(
+    name="pokhara",
+    map="pokhara",
+    currency="NPR",
+    residents=100,
+    arrivals_per_hour=2,
+    tourist_elasticity=0,
+    rules="sticky",
+    keep_all_businesses=True,
+    rent=0,
+    vat_use="keep",
+)

@@ -1,0 +1,25 @@
+"""Residents, tourists and businesses on any map, with prices and wages that adapt."""
+
+import econevents as ee
+from econevents import economy
+from econevents.geography import Streets
+
+scenario = ee.Scenario(
+    # The place, and what can be done in it.
+    Streets,
+    economy.PriceList,
+    economy.Households,
+    economy.Shops,
+    economy.Turnover,
+    economy.Labour,
+    economy.Bank,
+    # The rules by which people decide.
+    economy.Shopping,
+    economy.Owners,
+    economy.Routine,
+    economy.Tourism,
+    economy.Government,
+    economy.Statistics,
+    name="town",
+    measure_every="1d",
+)
