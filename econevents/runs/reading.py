@@ -101,6 +101,16 @@ class Run:
         except (OSError, ValueError) as error:
             raise InputError(f"The table {folder} is damaged: {error}") from None
 
+    def parent_table(self, name: str) -> pd.DataFrame | None:
+        """A fork's copy of its parent's `metrics` or `agents`, or None if it has none."""
+        import pandas as pd
+
+        path = self.path / "parent" / f"{name}.parquet"
+        try:
+            return pd.read_parquet(path) if path.is_file() else None
+        except (OSError, ValueError) as error:
+            raise InputError(f"The table {path} is damaged: {error}") from None
+
     def source_path(self, name: str) -> Path:
         """A file under `source/`. A folder from elsewhere must not reach outside itself."""
         root = (self.path / "source").resolve()

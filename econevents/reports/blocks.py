@@ -1,0 +1,70 @@
+"""What a report is made of. All text here is plain: the template escapes it."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import ClassVar
+
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    detail: str = ""
+    bar: float | None = None
+    """The length of a bar beside the text, from 0 to 1."""
+    colour: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    note: str = ""
+    text_columns: int = 1
+    """How many columns, from the left, hold words. The others hold numbers."""
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    image: str
+    unit: str = ""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Cards:
+    """Small figures, which flow to the width of the page, under a key of labels and colours."""
+
+    kind: ClassVar[str] = "cards"
+    cards: Sequence[Card]
+    key: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A large figure, with the tables that explain it."""
+
+    kind: ClassVar[str] = "plate"
+    card: Card
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lead: str
+    blocks: Sequence[Table | Cards | Plate]
+
+
+def embedded(figure: Figure, form: str = "png") -> str:
+    """A figure as a data URL. Pixels, unlike vectors, do not grow with the run or the town."""
+    buffer = BytesIO()
+    options = {"quality": 88} if form == "webp" else None
+    figure.savefig(buffer, format=form, dpi="figure", pil_kwargs=options)
+    return f"data:image/{form};base64,{b64encode(buffer.getvalue()).decode()}"

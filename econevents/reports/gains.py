@@ -1,0 +1,64 @@
+"""The report's section on who gains and who loses between two runs."""
+
+import pandas as pd
+
+from econevents.analysis.groups import groups
+from econevents.reports import style, words
+from econevents.reports.arms import Control, agents_of, numbers
+from econevents.reports.blocks import Card, Cards, Section, Table, embedded
+from econevents.reports.words import heading, number
+from econevents.runs.reading import Run
+
+_FIFTHS = ("poorest", "2nd", "3rd", "4th", "richest")
+
+
+def gains_section(run: Run, control: Control | None) -> Section | None:
+    baseline, agents = agents_of(run, "baseline"), agents_of(run)
+    if control is None or control.agents is None or baseline.empty:
+        return None
+    wealth = numbers(baseline, "wealth")
+    fifths = groups(baseline.assign(wealth=wealth), "wealth_quintile") if len(wealth) else wealth
+    cards, rows = [], []
+    for name in run.info.outcomes:
+        gains = numbers(agents, name) - numbers(control.agents, name)
+        gains = gains.reindex(baseline.index).dropna()
+        if gains.empty:
+            continue
+        counts = [f"{each.sum():,}" for each in (gains > 0, gains < 0, gains == 0)]
+        rows.append([heading(name), number(_mean(gains), signed=True), *counts])
+        if len(means := gains.groupby(fifths.reindex(gains.index)).agg(_mean)):
+            cards.append(Card(heading(name), _bars(means)))
+    if not rows:
+        return None
+    when = words.moment(int(baseline["time"].max()))
+    lead = f"Each agent's outcome in this run, less its outcome in the {control.name}."
+    note = f"Only agents who were there {when}, and at the end of both runs, are counted."
+    table = Table("", ["Outcome", "Mean difference", "Higher", "Lower", "Same"], rows, note)
+    if not cards:
+        return Section("Who gains and who loses", lead, [table])
+    lead += f" The bars are means by fifth of wealth, as it stood {when}."
+    return Section("Who gains and who loses", lead, [Cards(cards), table])
+
+
+def _mean(gains: pd.Series) -> float:
+    """Exactly zero where gains and losses cancel but for rounding errors."""
+    return float(gains.mean()) if abs(gains.mean()) > 1e-9 * gains.abs().mean() else 0.0
+
+
+def _bars(means: pd.Series) -> str:
+    figure = style.card_figure(1.9)
+    ax = figure.add_subplot()
+    colours = [style.BLUE if mean >= 0 else style.RED for mean in means]
+    bars = ax.bar(means.index, means.to_numpy(), width=0.62, color=colours)
+    places = 0 if means.abs().max() >= 100 else words.decimals(means)
+    labels = [number(mean, places, signed=True) for mean in means]
+    ax.bar_label(bars, labels, size=8, color=style.INK, padding=2)
+    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    style.tidy(ax)
+    ax.use_sticky_edges = False
+    ax.margins(y=0.18)
+    ax.set_xticks(range(1, 6), _FIFTHS)
+    ax.set_xlim(0.4, 5.6)
+    style.label_x(ax, "fifth of wealth")
+    style.fit_labels(figure)
+    return embedded(figure)

@@ -1,0 +1,162 @@
+"""The report's sections on metrics: what changed, each metric over time, and metrics by unit."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from econevents.reports import style, words
+from econevents.reports.arms import Control
+from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
+from econevents.reports.series import Readings, Series
+from econevents.reports.words import heading, moment, number
+
+_MOST_UNITS = 25
+
+
+def changes_section(readings: Readings, control: Control | None) -> Section | None:
+    if control is None or readings.compared_at is None or not (metrics := readings.series()):
+        return None
+    rows, same = list[list[Cell | str]](), []
+    for series in metrics:
+        theirs, ours = readings.ending(series)
+        if math.isclose(theirs, ours, rel_tol=1e-12):
+            same.append(series.name.replace("_", " "))
+            continue
+        kind = ["total"] if series.info.cumulative else []
+        label = Cell(
+            heading(series.name, series.info.doc), ", ".join([*kind, *_money(readings, series)])
+        )
+        change = words.percent(ours - theirs, theirs, signed=True)
+        *arms, difference = _compared(theirs, ours, words.decimals([theirs, ours]))
+        rows.append([label, *arms, Cell(difference, change)])
+    since = "the start"
+    if readings.counted_from == control.fork:
+        since = "the fork"
+    elif readings.counted_from:
+        since = f"the last reading before the fork, {moment(readings.counted_from)}"
+    lead = f"The two runs {moment(readings.compared_at)}. Totals count from {since}."
+    if not rows:
+        return Section("What changed", f"{lead} No metric differs.", [])
+    columns = ["Metric", heading(control.name), "This run", "Difference"]
+    note = f"The same in both: {', '.join(same)}." if same else ""
+    return Section("What changed", lead, [Table("", columns, rows, note)])
+
+
+def _compared(theirs: float, ours: float, places: int) -> list[str]:
+    difference = number(ours - theirs, places, signed=True)
+    if ours != theirs and not difference.strip("0."):  # too small for its row, but not zero
+        difference = number(ours - theirs, signed=True)
+    return [number(theirs, places), number(ours, places), difference]
+
+
+def _money(readings: Readings, series: Series) -> list[str]:
+    return [words.money_unit(readings.info)] if series.info.money else []
+
+
+def metrics_section(readings: Readings, control: Control | None) -> Section | None:
+    cards, steady, totals = [], list[list[Cell | str]](), False
+    for series in readings.series():
+        if pd.concat([series.ours, series.theirs]).nunique() > 1 and readings.info.time:
+            cards.append(_card(readings, series, control))
+            totals |= series.info.cumulative
+        else:
+            value = " ".join([number(series.ours.max()), *_money(readings, series)])
+            steady.append([Cell(heading(series.name, series.info.doc), series.info.doc), value])
+    lead, blocks = [], list[Table | Cards]()
+    if cards:
+        key = []
+        if control is not None and len(readings.theirs):
+            key = [("This run", style.BLUE), (heading(control.name), style.ORANGE)]
+        if control is not None and readings.compared_at:
+            key.append((f"Difference: this run less the {control.name}", style.INK))
+        if totals:
+            lead.append("Running totals are drawn as what each period added.")
+        if totals and (rest := readings.info.time % readings.period):
+            lead.append(
+                f"The last part of a period ({words.duration(rest)}) is counted, not drawn."
+            )
+        if control is not None and control.fork:
+            lead.append("The dotted line marks the fork.")
+        blocks.append(Cards(cards, key))
+    if steady:
+        blocks.append(Table("Constant throughout" if cards else "", ["Metric", "Value"], steady))
+    blocks += [_units(readings, name, rows, control) for name, rows in readings.by_unit().items()]
+    return Section("Metrics", " ".join(lead), blocks) if blocks else None
+
+
+def _card(readings: Readings, series: Series, control: Control | None) -> Card:
+    ours, theirs, total = series.ours, series.theirs, series.info.cumulative
+    unit = _money(readings, series)
+    last = " ".join([number(ours.ffill().iloc[-1]), *unit])
+    if total:
+        ours, theirs = readings.per_period(ours), readings.per_period(theirs)
+        unit.append(words.per(readings.period))
+    figure = style.card_figure(2.5 if readings.compared_at else 1.7)
+    ratios = [5, 3] if readings.compared_at else [1]
+    axes = figure.subplots(len(ratios), sharex=True, squeeze=False, height_ratios=ratios)[:, 0]
+    _line(axes[0], theirs, style.ORANGE, steps=total)
+    _line(axes[0], ours, style.BLUE, steps=total)
+    if total:
+        axes[0].axhline(0, color=style.GREY, linewidth=0)
+    if readings.compared_at:
+        _difference(axes[1], ours, theirs, steps=total)
+    for ax, ticks in zip(axes, (4, 3), strict=False):
+        style.tidy(ax, ticks=ticks)
+        if control is not None and control.fork:
+            ax.axvline(control.fork, color=style.MUTED, linewidth=0.9, linestyle=":")
+    style.time_axis(axes[-1], 0, readings.info.time)
+    style.fit_labels(figure)
+    doc = series.info.doc.removesuffix(".")
+    caption = f"{doc + '. ' if doc else ''}{'In all' if total else 'Last reading'}: {last}."
+    return Card(heading(series.name, series.info.doc), embedded(figure), " ".join(unit), caption)
+
+
+def _line(ax: Axes, values: pd.Series, colour: str, *, steps: bool) -> None:
+    if steps:
+        ax.stairs(values.to_numpy()[1:], values.index, baseline=None, color=colour, linewidth=1.4)
+    else:
+        marker = "o" if values.count() < 3 else ""
+        ax.plot(values.index, values.to_numpy(), color=colour, linewidth=1.4, marker=marker, ms=3)
+
+
+def _difference(ax: Axes, ours: pd.Series, theirs: pd.Series, *, steps: bool) -> None:
+    ours, theirs = ours.align(theirs, join="inner")
+    # Differencing totals leaves rounding errors, which an axis of their own would magnify.
+    gap = (ours - theirs).mask(np.isclose(ours, theirs, rtol=1e-9, atol=0), 0.0)
+    ax.axhline(0, color=style.GREY, linewidth=0.7, zorder=0.9)
+    _line(ax, gap, style.INK, steps=steps)
+    ax.margins(y=0.12)
+    if not gap.abs().max() > 0:
+        ax.set_ylim(-1, 1)
+        ax.yaxis.set_visible(False)
+        if gap.count():
+            ax.text(0.02, 0.6, "no difference", transform=ax.transAxes, size=8.5, c=style.MUTED)
+
+
+def _units(readings: Readings, name: str, values: pd.DataFrame, control: Control | None) -> Table:
+    info = readings.definition(name)
+    gaps = (values["ours"] - values["theirs"]).abs()
+    ranked = values.assign(gap=gaps).sort_values(["gap", "ours"], ascending=False)
+    shown = ranked.head(_MOST_UNITS)
+    places = words.decimals([*shown["ours"], *shown["theirs"]])
+    note = [info.doc.removesuffix(".") + "."] if info.doc else []
+    note.append(f"Read {moment(readings.compared_at or readings.info.time)}.")
+    if info.money:
+        note.append(f"In {words.money_unit(readings.info)}.")
+    if len(shown) < len(values):
+        which = "differ most" if gaps.notna().any() else "are highest"
+        note.append(f"Of {len(values):,}, these {len(shown)} {which}.")
+    triples = list(zip(map(str, shown.index), shown["theirs"], shown["ours"], strict=True))
+    if control is not None and readings.compared_at:
+        rows = [[unit, *_compared(theirs, ours, places)] for unit, theirs, ours in triples]
+        columns = ["", heading(control.name), "This run", "Difference"]
+        return Table(heading(name), columns, rows, " ".join(note))
+    # A bar cannot show a sign.
+    top = shown["ours"].max() if shown["ours"].min() >= 0 else 0
+    bars: list[list[Cell | str]] = [
+        [unit, Cell(number(ours, places), bar=ours / top if top else None)]
+        for unit, _, ours in triples
+    ]
+    return Table(heading(name), ["", "Value"], bars, " ".join(note))

@@ -1,0 +1,76 @@
+"""A run as one HTML file that opens offline. It is made from the folder's data alone."""
+
+import json
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from econevents.engine.errors import InputError
+from econevents.reports import words
+from econevents.reports.arms import control_of
+from econevents.reports.blocks import Cell
+from econevents.reports.businesses import map_section
+from econevents.reports.flows import flows_section
+from econevents.reports.gains import gains_section
+from econevents.reports.metrics import changes_section, metrics_section
+from econevents.reports.series import Readings
+from econevents.reports.wealth import wealth_section
+from econevents.runs.audit import audit
+from econevents.runs.reading import Run, RunInfo
+from econevents.runs.writing import write_file
+
+_LONGEST_VALUE = 300
+
+
+def write_report(run: Run, path: str | Path | None = None, against: Run | None = None) -> Path:
+    """Write a run's report, beside `against` if it is given, or else beside a fork's parent."""
+    run.require_closed()
+    target = run.path / "report.html" if path is None else Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Name a file, such as {target / 'report.html'}.")
+    page = _page(run, against)
+    try:
+        write_file(target, page.encode(errors="replace"))
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from None
+    return target
+
+
+def _page(run: Run, against: Run | None) -> str:
+    control = control_of(run, against)
+    readings = Readings(run, control)
+    sections = [
+        changes_section(readings, control),
+        map_section(run, control),
+        gains_section(run, control),
+        metrics_section(readings, control),
+        flows_section(run),
+        wealth_section(run, control),
+    ]
+    templates = Environment(
+        loader=PackageLoader("econevents.reports", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template("page.html").render(
+        info=run.info,
+        control=control,
+        sections=[section for section in sections if section],
+        verdict=audit(run),
+        parameters=_parameters(run.info),
+        words=words,
+    )
+
+
+def _parameters(info: RunInfo) -> dict[str, Cell]:
+    cells = {}
+    for name, value in info.params.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
+        detail = ""
+        if stored := info.inputs.get(name):
+            detail = f"{'' if stored.file else 'private, '}SHA-256 {stored.sha256[:12]}"
+        cells[name] = Cell(words.MISSING if value is None else text, detail)
+    return cells

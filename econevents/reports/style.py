@@ -1,0 +1,89 @@
+"""What all figures share. Nothing here touches pyplot or Matplotlib's global settings."""
+
+import re
+import textwrap
+from io import BytesIO
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
+
+from econevents.engine.times import DAY, HOUR
+from econevents.reports.words import YEAR, compact
+
+INK = "#22272e"
+MUTED = "#5f6771"
+GREY = "#9aa1a9"
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+RED = "#d55e00"
+PALETTE = (BLUE, RED, "#009e73", ORANGE, "#cc79a7", "#56b4e9", "#333333")
+
+
+class Picture(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
+def card_figure(height: float = 1.7) -> Picture:
+    """A small figure for the report. Fixed margins line it up with its neighbours."""
+    figure = Picture(figsize=(3.3, height), dpi=200)
+    figure.subplots_adjust(0.17, 0.38 / height, 0.95, 1 - 0.08 / height, hspace=0.22)
+    return figure
+
+
+def fit_labels(figure: Figure) -> None:
+    """Widen a card's margin if its labels, such as 1.000025, would be cut off."""
+    longest = max(len(compact(tick)) for ax in figure.axes for tick in ax.get_yticks())
+    figure.subplots_adjust(left=max(figure.subplotpars.left, 0.025 + 0.023 * longest))
+
+
+def legible(text: str, width: int = 1000) -> str:
+    """A user's text, wrapped, with no mathematics, and an ellipsis for what the font lacks."""
+    font = get_font(findfont(FontProperties()))
+    drawn = "".join(c if font.get_char_index(ord(c)) else "…" for c in " ".join(text.split()))
+    lines = textwrap.fill(re.sub("…[… ]*…", "…", drawn), width, max_lines=3, placeholder=" …")
+    return lines.replace("$", r"\$")
+
+
+def tidy(ax: Axes, *, ticks: int = 4) -> None:
+    """Light rules and short labels, for values on the vertical axis."""
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.spines["bottom"].set_color(GREY)
+    ax.tick_params(labelsize=8.5, labelcolor=MUTED, color=GREY, length=3)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="y", color="#e7e9ec", linewidth=0.7)
+    ax.set_axisbelow(True)
+    ax.yaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(short_labels())
+
+
+def short_labels() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: compact(value))
+
+
+def label_x(ax: Axes, text: str) -> None:
+    ax.set_xlabel(legible(text), size=8.5, color=MUTED, labelpad=2)
+
+
+def time_axis(ax: Axes, start: int, end: int) -> None:
+    """Label an axis of seconds in hours, days or years, as fits."""
+    if end <= 3 * DAY:
+        name, size, steps = "hours", HOUR, [1, 2, 3, 6, 12]
+    elif end <= 2 * YEAR:
+        name, size, steps = "days", DAY, [1, 2, 7, 14, 28, 60, 120]
+    else:
+        name, size, steps = "years", YEAR, [1, 2, 5, 10, 20, 50]
+    span = (end - start) / size
+    fitting = [step for step in steps if 2 <= span / step <= 7]
+    step = fitting[0] if fitting else float(MaxNLocator(4).tick_values(0, span)[1])
+    ax.set_xlim(start, end)
+    ax.xaxis.set_major_locator(MultipleLocator(step * size))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda time, _: f"{time / size:g}"))
+    label_x(ax, name)

@@ -1,0 +1,87 @@
+"""Numbers, times and names, as a reader would write them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from econevents.engine.times import DAY, HOUR, MINUTE, seconds
+from econevents.runs.reading import RunInfo
+
+YEAR = 360 * DAY
+MISSING = "\N{EN DASH}"
+_MINUS = "\N{MINUS SIGN}"
+_UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
+_PERIODS = {size: unit for unit, size in _UNITS.items()} | {7 * DAY: "week", 30 * DAY: "month"}
+
+
+def decimals(values: Iterable[float]) -> int:
+    """One number of decimals for figures that are read together, set by the largest."""
+    known = [abs(value) for value in values if math.isfinite(value)]
+    if all(value % 1 == 0 for value in known) or max(known) >= 1000:
+        return 0
+    return 2 if max(known) >= 10 else max(3, 2 - math.floor(math.log10(max(known))))
+
+
+def number(value: float, places: int | None = None, *, signed: bool = False) -> str:
+    if not math.isfinite(value):
+        return MISSING
+    text = f"{abs(value):,.{decimals([value]) if places is None else places}f}"
+    if not text.strip("0."):
+        return text
+    return (_MINUS if value < 0 else "+" if signed else "") + text
+
+
+def percent(part: float, whole: float, *, signed: bool = False) -> str:
+    if not (whole > 0 and math.isfinite(part)):
+        return MISSING
+    return number(100 * part / whole, 1, signed=signed) + "%"
+
+
+def compact(value: float) -> str:
+    """A tick's label, such as 12.5k."""
+    sizes = ((1e12, "tn"), (1e9, "bn"), (1e6, "M"), (1e3, "k"))
+    size, suffix = next((each for each in sizes if abs(value) >= each[0]), (1, ""))
+    return f"{round(value / size, 12) + 0.0:.7g}{suffix}".replace("-", _MINUS)
+
+
+def count(amount: int, noun: str, plural: str = "") -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def duration(time: int) -> str:
+    terms = []
+    for unit, size in _UNITS.items():
+        whole, time = divmod(time, size)
+        if whole:
+            terms.append(count(whole, unit))
+    return " ".join(terms) or "0 seconds"
+
+
+def moment(time: int) -> str:
+    return f"after {duration(time)}" if time else "at the start"
+
+
+def per(period: int) -> str:
+    return f"per {_PERIODS.get(period) or duration(period)}"
+
+
+def heading(name: str, doc: str = "") -> str:
+    """`vat_paid` as "Vat paid", or as "VAT paid" if its doc spells it so."""
+    capitals = set(re.findall("[A-Z]{2,}", doc))
+    text = " ".join(w.upper() if w.upper() in capitals else w for w in name.split("_"))
+    return text[:1].upper() + text[1:]
+
+
+def intervention(text: str, fork: int) -> tuple[str, str]:
+    """`price=6@2d..5d` as what it does and when. One that comes with its fork needs no time."""
+    what, _, period = text.rpartition("@")
+    start, *end = map(seconds, period.split(".."))
+    when = "" if start == fork else f" {moment(start)}"
+    if end:
+        when += f"{when and ','} for {duration(end[0] - start)}"
+    return re.sub(r"^(\w+)=", r"\1 = ", what), when
+
+
+def money_unit(info: RunInfo) -> str:
+    # XXX is ISO 4217's code for no currency.
+    return "units of money" if info.currency in ("", "XXX") else info.currency
