@@ -26,6 +26,7 @@ from econevents.engine.times import DAY, HOUR, seconds
 from econevents.engine.world import World
 from econevents.simulation import Checkpoint, Simulation
 from econevents.studies.effects import Effect, effect
+from econevents.tables import Table
 
 __all__ = [
     "DAY",
@@ -44,6 +45,7 @@ __all__ = [
     "Scenario",
     "ScenarioError",
     "Simulation",
+    "Table",
     "World",
     "action",
     "derived",

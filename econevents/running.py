@@ -8,13 +8,15 @@ from time import monotonic
 
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, world_before
-from econevents.causal.snapshots import snapshot
+from econevents.causal.snapshots import snapshot, uncollected
 from econevents.engine.measuring import census, measure
 from econevents.engine.world import World
 from econevents.runs.reading import Mark
 from econevents.runs.writing import RunWriter, write_file
 
-FLUSH_CELLS = 500_000
+# Rows are put away in small batches, while they are still in the processor's cache.
+BATCH_CELLS = 20_000
+_WAKE_UPS_A_STEP = 3000
 AUTOSAVE_SECONDS = 120
 
 Progress = Callable[[int], object]
@@ -43,13 +45,12 @@ class Runner:
             self._step(until)
 
     def _step(self, until: int) -> None:
-        world = self.world
-        world._clock.advance(min(until, _next_multiple(world.now, world.scenario.pulse)))
-        if world._recorder.waiting_cells() > FLUSH_CELLS:
-            self._flush()
+        _step(self.world, until)
+        if self.world._recorder.waiting_cells() > BATCH_CELLS:
+            self._take_rows()
 
     def run(self, until: int, progress: Progress | None) -> bool:
-        """Run to `until`, or to the end of the pulse in which Ctrl-C is pressed: then False."""
+        """Run to `until`, or until Ctrl-C is pressed: then False."""
         world, info = self.world, self.folder.info
         info.status, info.until = "running", until
         self.folder.save_info()
@@ -68,13 +69,16 @@ class Runner:
             self.close("finished" if world.now >= until else "stopped")
         return not interrupted.is_set()
 
-    def _flush(self) -> None:
+    def _take_rows(self) -> None:
         for record in self.world._recorder:
-            self.folder.append(record)
+            self.folder.take(record)
 
+    @uncollected()
     def _checkpoint(self) -> None:
         world, folder = self.world, self.folder
-        self._flush()
+        world._ledger.check()
+        self._take_rows()
+        folder.flush()
         mark = Mark(world.now, world._recorder.digest(), not world._uses_simpy, dict(folder.rows))
         if mark.usable:
             write_file(folder.checkpoint_path(mark), snapshot(world))
@@ -83,10 +87,10 @@ class Runner:
         info.time, info.digest = mark.time, mark.digest
         info.currency, info.minor_units = world.currency, world.minor_units
 
+    @uncollected()
     def close(self, status: str) -> None:
         """Bring the folder to a state in which it can be verified, published or continued."""
         world, folder = self.world, self.folder
-        world._ledger.check()
         self._checkpoint()
         records = world._recorder.records
         rows: dict[str, list[tuple[object, ...]]] = {"accounts": [], "stocks": []}
@@ -113,8 +117,8 @@ class Runner:
 def advance_unrecorded(world: World, until: int) -> None:
     """Run on, keeping only the metrics."""
     while world.now < until:
-        world._clock.advance(min(until, _next_multiple(world.now, world.scenario.pulse)))
-        if world._recorder.waiting_cells() > FLUSH_CELLS + len(world._readings):
+        _step(world, until)
+        if world._recorder.waiting_cells() > BATCH_CELLS + len(world._readings):
             discard_rows(world, keep="metrics")
 
 
@@ -122,6 +126,13 @@ def discard_rows(world: World, keep: str | None = None) -> None:
     for record in world._recorder:
         if record.name != keep:
             record.drain()
+
+
+def _step(world: World, until: int) -> None:
+    """Advance by a pulse, or by a part of one in a large world."""
+    pulse = world.scenario.pulse
+    most = max(1, pulse // (1 + len(world._population.by_id) // _WAKE_UPS_A_STEP))
+    world._clock.advance(min(until, world.now + most, _next_multiple(world.now, pulse)))
 
 
 def _next_multiple(time: int, step: int) -> int:

@@ -45,6 +45,8 @@ class Simulation:
     interventions. Inputs named in `private` stay out of the folder. Other keywords are parameters.
     """
 
+    _temporary = False
+
     def __init__(
         self,
         scenario: Source,
@@ -66,6 +68,7 @@ class Simulation:
         if do:
             recipe = recipe.fork(0, do)
         world = recipe.build()
+        recipe.check_last_fork(world)
         if not world._uses_simpy:
             snapshot(world)  # so that a mistake in the scenario leaves no folder behind
         self._start(recipe, world, out, [private] if isinstance(private, str) else private)
@@ -77,6 +80,7 @@ class Simulation:
         self, recipe: Recipe, world: World, out: str | Path | None, private: Collection[str]
     ) -> None:
         if out is None:
+            self._temporary = True
             out = tempfile.mkdtemp(prefix="econevents-")
             weakref.finalize(self, shutil.rmtree, out, ignore_errors=True)
         self._recipe = recipe
@@ -133,7 +137,7 @@ class Simulation:
     ) -> Self:
         """Run to a time counted from the start, by default the one last asked for or inherited.
 
-        `progress` is told the second reached after each pulse. Ctrl-C stops at the end of a pulse.
+        `progress` is told the second reached, at least once a pulse. Ctrl-C stops it resumably.
         """
         end = self._folder.info.until if until is None else seconds(until)
         if end < self.time:
@@ -199,6 +203,7 @@ class Simulation:
             require_unused(Path(out))
         recipe = self._recipe.fork(time, do, future, None if scenario is None else load(scenario))
         world, mark = world_before(recipe, self._folder, time)
+        recipe.check_last_fork(world)
         parent = self._folder.info
         private = [name for name, stored in parent.inputs.items() if stored.file is None]
         child = Simulation.__new__(Simulation)
@@ -242,13 +247,15 @@ class Simulation:
         return Verdict((*verdict.checks, replay_check(self._folder, again._folder)))
 
     def report(self, path: str | Path | None = None, *, against: Simulation | None = None) -> Path:
-        """Write one HTML file, by default `report.html` in the run's folder.
+        """Write one HTML file. A fork is shown against its parent, or any run that you give.
 
-        A fork is shown against its parent, or against any run that you give.
+        By default it is `report.html` in `out`; with no `out`, a file in the working folder.
         """
         from econevents.reports.page import write_report
 
-        return write_report(Run(self.path), path, against and Run(against.path))
+        if path is None and self._temporary:
+            path = f"{self.scenario.name}-{self.digest[:8]}.html"
+        return write_report(Run(self.path), path, Run(against.path) if against else None)
 
     def save(self, path: str | Path) -> Path:
         """Copy the run's folder to `path`."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from econevents.causal.lineage import Fork, Recipe
 from econevents.discovery import load
+from econevents.engine.declarations import summary
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.scenario import Scenario
@@ -38,7 +39,10 @@ def store(recipe: Recipe, path: Path, private: Collection[str]) -> RunWriter:
             name: MetricInfo(doc=m.doc, money=m.money, cumulative=m.cumulative, kinds=[*m.kinds])
             for name, m in scenario._metrics().items()
         },
-        outcomes=list(scenario._members("outcome")),
+        outcomes={
+            name: summary(getattr(part, name))
+            for name, (part, _) in scenario._members("outcome").items()
+        },
         source=origin.entry if origin else None,
         source_hashes=source_hashes(scenario),
         inputs=inputs,

@@ -7,6 +7,7 @@ from econevents.geography import Streets
 scenario = ee.Scenario(
     # The place, and what can be done in it.
     Streets,
+    economy.OwnData,
     economy.PriceList,
     economy.Households,
     economy.Shops,

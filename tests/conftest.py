@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,3 +26,42 @@ def extracts():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop(f"no OpenStreetMap extracts in {folder}")
     return folder
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in this process, from an empty folder, and expect an exit status."""
+    from typer.testing import CliRunner
+
+    from econevents.cli import app
+
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*words, status=0):
+        result = CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        if "--json" in words:
+            return json.loads(result.stdout)
+        return result.stderr if status == 2 else result.output
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run a command in a new process, under another hash seed, and return its JSON."""
+
+    def invoke(*words, hash_seed=1):
+        line = [sys.executable, "-m", "econevents", *map(str, words), "--json"]
+        environment = os.environ | {"PYTHONHASHSEED": str(hash_seed)}
+        done = subprocess.run(line, capture_output=True, text=True, env=environment, check=False)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) | {"stderr": done.stderr}
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """Scenario files as a user would write them."""
+    return ROOT / "tests" / "examples"

@@ -97,6 +97,14 @@ class Recipe:
         restore(world, state)
         return self._planned(world)
 
+    def check_last_fork(self, world: World) -> None:
+        """Let the parts object to the newest interventions, before the run is under way."""
+        functions = self.scenario._members("intervention")
+        for it in self.lineage[-1].interventions if self.lineage else ():
+            owner, check = functions[it.name] if it.is_call else (None, None)
+            if owner and check and owner._kind in world._parts:
+                check(world.part(owner), world, **it.value)
+
     def _empty_world(self, time: int) -> World:
         """A world with the parameters and futures that are in force just before `time`."""
         params = {name: self._value(name, time - 1) for name in self.params}

@@ -1,6 +1,9 @@
 """A world at one second as bytes, and back. It holds everything before that second."""
 
+import gc
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from itertools import islice
 from typing import Any
@@ -17,6 +20,19 @@ _MAGIC = b"econevents checkpoint 1\n"
 _HASH_BYTES = 32
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Hold off the cycle collector, which doubles the time that it takes to copy a large world."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@uncollected()
 def snapshot(world: World) -> bytes:
     encoder = Encoder(world.scenario._types, world._ledger.accounts())
     events = []
@@ -49,7 +65,7 @@ def snapshot(world: World) -> bytes:
         "counts": {name: dict(counts) for name, counts in _counts(world).items()},
         "issued": list(world._ledger.issued.items()),
         "pulse": world._luck.pulse,
-        "draws": {purpose: counters for purpose, (_, counters) in world._luck.items()},
+        "draws": {purpose: [*counters.items()] for purpose, (_, counters) in world._luck.items()},
         "wakeups": [
             (second, agent.id)
             for second, agent in zip(world._wakeups.seconds, world._wakeups.agents, strict=True)
@@ -87,6 +103,7 @@ def _member(member: Stateful, encoder: Encoder) -> list[Any]:
     return [member.id, class_name, member._present, member._scheduled, fields]
 
 
+@uncollected()
 def unpack(data: bytes, name: str) -> dict[str, Any]:
     start = len(_MAGIC) + _HASH_BYTES
     body = data[start:]
@@ -99,6 +116,7 @@ def unpack(data: bytes, name: str) -> dict[str, Any]:
     return state
 
 
+@uncollected()
 def restore(world: World, state: dict[str, Any]) -> None:
     """Fill a new world, whose parameters and futures are already those in force."""
     world.now = state["time"]
@@ -118,9 +136,9 @@ def restore(world: World, state: dict[str, Any]) -> None:
     world._wakeups.seconds = [second for second, _ in state["wakeups"]]
     world._wakeups.agents = [world._population.by_id[name] for _, name in state["wakeups"]]
     world._recorder.chain, world._recorder.closed_at = state["chain"]
-    for name, cells in state["unhashed"].items():
+    for name, packed in state["unhashed"].items():
         if name in world._recorder.records:
-            world._recorder.records[name].carried = cells
+            world._recorder.records[name].packed += packed
 
     for name, version in state["parts"].items():
         part = world._parts[name]

@@ -74,5 +74,5 @@ def report(
     """Write report.html in a run's folder."""
     from econevents.reports.page import write_report
 
-    path = write_report(Run(folder), None, against and Run(against))
+    path = write_report(Run(folder), None, Run(against) if against else None)
     return Answer({"path": str(path)}, f"Wrote {path}")

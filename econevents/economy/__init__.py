@@ -5,6 +5,7 @@ from econevents.economy.business import Business, Checkout, Customer, Purchase, 
 from econevents.economy.government import Government
 from econevents.economy.households import Households, Resident
 from econevents.economy.labour import Labour
+from econevents.economy.own_data import OwnData
 from econevents.economy.owners import Owners
 from econevents.economy.prices import PriceList
 from econevents.economy.routine import Routine
@@ -22,6 +23,7 @@ __all__ = [
     "Government",
     "Households",
     "Labour",
+    "OwnData",
     "Owners",
     "PriceList",
     "Purchase",

@@ -23,7 +23,7 @@ class Bank(Part):
             self.accounts[resident] = world.open_account(owner=resident, name="deposit")
 
     def pulse(self, world: World) -> None:
-        if world.now % _MONTH == 0 and self.deposit_rate:
+        if world.now % _MONTH == 0 and world.now and self.deposit_rate:
             for account in self.accounts.values():
                 interest = round(account.balance * self.deposit_rate / 12)
                 world.pay(self.funds, account, interest, "interest")

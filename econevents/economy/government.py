@@ -52,7 +52,11 @@ class Government(Part):
                 world.pay(self.treasury, resident.wallet, funds // len(residents), "rebate")
                 resident.earned_today += funds // len(residents)
 
-    @intervention
+    def _check_grant(self, world: World, recipients: int, **_: object) -> None:
+        if recipients > (residents := len(world.agents(Resident))):
+            raise InputError(f"A grant cannot have {recipients} recipients among {residents}.")
+
+    @intervention(check=_check_grant)
     def grant(
         self,
         world: World,
@@ -61,11 +65,8 @@ class Government(Part):
         funder: Literal["donors", "government"] = "donors",
     ) -> None:
         """Give `amount` to each of some residents, chosen at random. Donors are from outside."""
-        residents = world.agents(Resident)
-        if recipients > len(residents):
-            raise InputError(f"A grant cannot have {recipients} recipients among {len(residents)}.")
         source = self.donors if funder == "donors" else self.treasury
         if gift := world.money(amount):
-            for resident in self.random("grant").sample(residents, recipients):
+            for resident in self.random("grant").sample(world.agents(Resident), recipients):
                 world.pay(source, resident.wallet, gift, "grant")
                 self.grants.add(resident.id, gift, funder)

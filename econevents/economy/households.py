@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from econevents.economy.business import Business, Checkout, Customer, Purchase
+from econevents.economy.own_data import OwnData
 from econevents.economy.prices import PriceList
+from econevents.economy.registers import Household
 from econevents.engine.declarations import action, derived, flow, metric, on, param
 from econevents.engine.ledger import Account
 from econevents.engine.results import Result, refuse
@@ -15,6 +19,7 @@ from econevents.geography import Streets
 
 MEALS_A_DAY = 3
 WORKING_DAYS = 6 / 7
+_ANYONE = Household(None, 1, None, None, 1, None, None, {})
 
 
 class Resident(Customer):
@@ -31,7 +36,10 @@ class Resident(Customer):
     """All spending so far."""
     consumed: float = 0.0
     """The same, at the prices with which each business opened."""
-    business: Business | None = None
+    businesses: list[Business] = []
+    household: str | None = None
+    stated_income: float | None = None
+    """The id and the daily income of its row in a survey."""
     extra: dict[str, Any] = {}
 
     def wake(self, world: World) -> None:
@@ -42,17 +50,17 @@ class Resident(Customer):
         return sum([account.balance for account in self.world.accounts(self) if not account.good])
 
     def wealth(self) -> int:
-        return self.money() + (self.business.cash.balance if self.business else 0)
+        return self.money() + sum([business.cash.balance for business in self.businesses])
 
     def attributes(self) -> dict[str, Any]:
         town, unit = self.world.part(Streets).town, self.world.minor_units
-        return self.extra | {
+        return (self.extra | ({"household": self.household} if self.household else {})) | {
             "lon": float(town.home_lon[self.home]),
             "lat": float(town.home_lat[self.home]),
             "size": self.size,
             "income": 30 * self.usual_income / unit,
             "wealth": self.wealth() / unit,
-            "owns_business": self.business is not None,
+            "owns_business": bool(self.businesses),
         }
 
 
@@ -83,23 +91,38 @@ class Households(Part):
         self.kitchen = world.open_account(outside=True, good="meal")
         self.eaten = world.open_account(outside=True, good="meal")
         daily_pay = world.part(PriceList).shift_pay * WORKING_DAYS
-        for _ in range(self.residents):
-            days = self.random("savings").lognormal(self.savings_days, self.savings_spread)
-            home = self.random("home").integer(0, len(self.streets.town.home_nodes) - 1)
-            self._settle(home, round(days * daily_pay), 1)
+        for row in self._draw(world.part(OwnData).read_households() or [_ANYONE]):
+            self._settle(row, daily_pay)
 
-    def _settle(self, home: int, savings: int, size: int) -> Resident:
+    def _draw(self, survey: list[Household]) -> list[Household]:
+        """A systematic sample: each row is drawn within one of its weight's share of residents."""
+        ends = np.cumsum([row.weight for row in survey])
+        steps = np.arange(self.residents) + self.random("sample").uniform()
+        return [survey[index] for index in ends.searchsorted(steps * ends[-1] / self.residents)]
+
+    def _settle(self, row: Household, daily_pay: float) -> None:
         world = self.world
-        meals = size * self.random("pantry").integer(MEALS_A_DAY, 4 * MEALS_A_DAY)
+        income = None if row.income is None else world.money(row.income) / 30
+        days = self.random("savings").lognormal(self.savings_days, self.savings_spread)
+        savings = round(days * (daily_pay if income is None else income))
+        savings = savings if row.wealth is None else world.money(row.wealth)
+        home = self.random("home").integer(0, len(self.streets.town.home_nodes) - 1)
+        home = home if row.home is None else row.home
+        meals = row.size * self.random("pantry").integer(MEALS_A_DAY, 4 * MEALS_A_DAY)
         resident = Resident(
             home=home,
             node=int(self.streets.town.home_nodes[home]),
-            size=size,
-            wallet=world.open_account(savings),
+            size=row.size,
+            household=row.id,
+            stated_income=income,
+            extra=dict(row.extra),
+            wallet=world.open_account(max(0, savings)),
             pantry=world.open_account(meals, good="meal"),
         )
         self.streets.enter(world.add(resident))
-        return resident
+        if savings < 0:
+            debt = world.open_account(credit=-savings, owner=resident, name="debt")
+            world.pay(debt, self.utilities, -savings, "old debt")
 
     def pulse(self, world: World) -> None:
         if world.now % DAY == 0:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from econevents.economy.business import Business, Closing, Opened
+from econevents.economy.first_jobs import JOB_LOSS_A_DAY, MATCHING, staff_town
 from econevents.economy.households import WORKING_DAYS, Resident
-from econevents.economy.prices import PRODUCTIVITY, SHIFT_HOURS, PriceList
+from econevents.economy.own_data import OwnData
+from econevents.economy.prices import SHIFT_HOURS, PriceList
 from econevents.economy.shops import Shops
 from econevents.engine.declarations import (
     ParameterChanged,
@@ -24,11 +26,7 @@ from econevents.engine.world import World
 
 ROSTER_HOUR = 5
 # A business wants enough workers to have this share of their capacity in use.
-USUAL_UTILISATION = 0.75
-# Residents start in this share of local jobs at most; outside workers have the rest.
-_RESIDENTS_SHARE = 0.8
-_JOB_LOSS_A_DAY = 1 / 180
-_MATCHING = 0.05
+USUAL_UTILISATION = 0.65
 
 
 @dataclass(eq=False, slots=True)
@@ -74,7 +72,9 @@ class Labour(Part):
 
     payrolls: dict[Business, Payroll] = {}
     jobs: dict[Resident, Job] = {}
+    other_incomes: dict[Resident, int] = {}
     jobs_elsewhere: int = 0
+    working_elsewhere: int = 0
     outside_supply: int = 0
     going_wage: float = 0.0
     """What the last outside worker hired asked for a shift."""
@@ -98,44 +98,27 @@ class Labour(Part):
         self.other_employers = world.open_account(outside=True, sector="other employers")
         self.relatives = world.open_account(outside=True, sector="outside support")
         self.going_wage = self.usual_pay
+        stated = world.part(OwnData).staff
         for business in world.agents(Business):
             self._open_payroll(world, Opened(business))
-            workers = ceil(business.usual_load / USUAL_UTILISATION)
-            self.payrolls[business].positions = max(0, workers - 1)
-        everyone = self.random("roles").sample(world.agents(Resident), len(world.agents(Resident)))
-        seekers = everyone[self._give_owners(everyone) :]
-        jobless = min(len(seekers), round(self.jobless_share * len(everyone)))
-        self._give_jobs(seekers[jobless:], max(1, jobless))
-        for resident in everyone:
-            resident.usual_income = self._expected_income(resident)
+            wanted = max(0, ceil(business.usual_load / USUAL_UTILISATION) - 1)
+            self.payrolls[business].positions = stated.get(business.place_id, wanted)
+        staff_town(self)
 
-    def _give_owners(self, candidates: list[Resident]) -> int:
-        businesses = self.world.agents(Business)
-        count = min(round(self.owner_share * len(candidates)), len(businesses) // 2)
-        owned = self.random("owners").sample(businesses, count, [b.usual_load for b in businesses])
-        for resident, business in zip(candidates, owned, strict=False):
-            business.owner, resident.business = resident, business
-            self._hire(resident, business)
-        return len(owned)
+    def expect(self, resident: Resident, earnings: float) -> None:
+        """Set a resident's first daily income. Any more in a survey comes from outside."""
+        other = max(0, round((resident.stated_income or 0) - earnings))
+        self.other_incomes[resident] = other
+        resident.usual_income = earnings + other
 
-    def _give_jobs(self, workers: list[Resident], jobless: int) -> None:
-        posts = [b for b, payroll in self.payrolls.items() for _ in range(payroll.positions)]
-        order = self.random("posts").sample(range(len(posts)), int(_RESIDENTS_SHARE * len(posts)))
-        for index, resident in enumerate(workers):
-            self._hire(resident, posts[order[index]] if index < len(order) else None)
-        local = min(len(order), len(workers))
-        # With this many openings, as many find work as lose it.
-        openings = round((_JOB_LOSS_A_DAY * len(workers) / _MATCHING) ** 2 / jobless)
-        self.jobs_elsewhere = len(workers) - local + max(0, openings - (len(posts) - local))
-        needed = max(5, ceil(len(posts) - WORKING_DAYS * local))
-        self.outside_supply = needed if self.outside_workers is None else self.outside_workers
+    def usual_pay_of(self, resident: Resident) -> float:
+        """For a shift. Those whom a survey shows to earn less than is usual go on doing so."""
+        if resident.stated_income is None:
+            return self.usual_pay
+        return min(self.usual_pay, resident.stated_income / WORKING_DAYS)
 
-    def _expected_income(self, resident: Resident) -> float:
-        if (job := self.jobs.get(resident)) is None:
-            return self.jobless_income * self.usual_pay
-        if resident.business:
-            return min(1, PRODUCTIVITY * resident.business.usual_load) * self.usual_pay
-        return WORKING_DAYS * (self.payrolls[job.employer].wage if job.employer else job.pay)
+    def fits_local_jobs(self, resident: Resident) -> bool:
+        return self.usual_pay_of(resident) >= 0.9 * self.usual_pay
 
     @on(Opened)
     def _open_payroll(self, world: World, news: Opened) -> None:
@@ -148,14 +131,24 @@ class Labour(Part):
     def _let_all_go(self, world: World, news: Closing) -> None:
         self.set_positions(news.business, 0)
         if isinstance(owner := news.business.owner, Resident):
+            owner.businesses.remove(news.business)
             del self.jobs[owner]
+            if owner.businesses:
+                self.hire(owner, owner.businesses[0])
 
-    def _hire(self, resident: Resident, employer: Business | None) -> None:
+    def hire(self, resident: Resident, employer: Business | None) -> None:
         luck = resident.random("job")
         day_off = luck.integer(0, 6)
         if employer is None:
-            node = luck.choice(self.shops.streets.town.places).node
-            pay = round(luck.lognormal(self.usual_pay, 0.35))
+            node = luck.choice(self.shops.place_list).node
+            if resident.stated_income is None:
+                pay = round(luck.lognormal(self.usual_pay, 0.35))
+            else:
+                pay = round(
+                    (resident.stated_income - self.other_incomes.get(resident, 0)) / WORKING_DAYS
+                )
+                pay = max(pay, round(self.usual_pay_of(resident)))
+            self.working_elsewhere += 1
             self.jobs[resident] = Job(None, node, day_off, pay)
             return
         if None in employer.opening_times:
@@ -167,16 +160,24 @@ class Labour(Part):
     def _dismiss(self, resident: Resident) -> None:
         if employer := self.jobs.pop(resident).employer:
             self.payrolls[employer].staff.remove(resident)
+        else:
+            self.working_elsewhere -= 1
 
     def pulse(self, world: World) -> None:
         if world.now % DAY != ROSTER_HOUR * HOUR:
             return
-        support = round(self.jobless_income * self.usual_pay)
+        for resident, income in self.other_incomes.items():
+            world.pay(self.relatives, resident.wallet, income, "other income")
+            resident.earned_today += income
         for resident in world.agents(Resident):
-            if resident not in self.jobs:
+            support = round(self.jobless_income * self.usual_pay_of(resident))
+            # An owner whose business brings in less counts as jobless for this.
+            if resident not in self.jobs or (
+                resident.businesses and resident.usual_income < support
+            ):
                 world.pay(self.relatives, resident.wallet, support, "support")
                 resident.earned_today += support
-            elif not resident.business and resident.random("job loss").chance(_JOB_LOSS_A_DAY):
+            elif not resident.businesses and resident.random("job loss").chance(JOB_LOSS_A_DAY):
                 self._dismiss(resident)
         self._hire_outsiders(world)
         self._match(world)
@@ -211,15 +212,17 @@ class Labour(Part):
         counts.append(self.vacancies(None))
         for resident in jobless:
             luck = resident.random("opening")
-            if luck.chance(_MATCHING * (sum(counts) / len(jobless)) ** 0.5):
-                heard = luck.pick([*options, self], counts)
+            if luck.chance(MATCHING * (sum(counts) / len(jobless)) ** 0.5):
+                heard = (
+                    luck.pick([*options, self], counts) if self.fits_local_jobs(resident) else self
+                )
                 world.announce(Opening(resident, heard if isinstance(heard, Business) else None))
 
     def vacancies(self, employer: Business | None) -> int:
         """Positions that no resident holds, at a business or, for None, elsewhere."""
         if employer:
             return max(0, self.payrolls[employer].positions - len(self.payrolls[employer].staff))
-        return max(0, self.jobs_elsewhere - sum([not job.employer for job in self.jobs.values()]))
+        return max(0, self.jobs_elsewhere - self.working_elsewhere)
 
     def opens_today(self, business: Business) -> bool:
         return business.opening_times[self.shops.streets.time_of_week() // DAY] is not None
@@ -235,13 +238,13 @@ class Labour(Part):
     @action
     def apply_for_job(self, resident: Resident, employer: Business | None = None) -> Result | None:
         """Take a vacant position at a business or, naming none, elsewhere. You leave any other."""
-        if resident.business:
+        if resident.businesses:
             return refuse("owns_a_business")
         if not self.vacancies(employer):
             return refuse("no_vacancy")
         if resident in self.jobs:
             self._dismiss(resident)
-        self._hire(resident, employer)
+        self.hire(resident, employer)
         return None
 
     @action

@@ -1,7 +1,7 @@
 """The rule by which owners run their businesses: a review of each, every night."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 from typing import Literal
 
 from econevents.economy.business import Business, Closing, Opened
@@ -17,11 +17,11 @@ from econevents.engine.times import DAY, HOUR, WEEK
 from econevents.engine.world import World
 
 REVIEW_HOUR = 3
-_MEMORY_DAYS = 10
+_MEMORY_DAYS = 14
 _SLACK = 0.5
 _MARKUPS = (0.85, 1.4)
 _MENU_COST = 0.04
-_STICKY_REPRICING_A_DAY = 0.001
+_STICKY_REPRICING = 0.005  # the chance that a menu is looked at in a week
 _LOSING_DAYS = 28
 _ENTRY_PROFIT_SHIFTS = 3
 
@@ -38,6 +38,7 @@ class Books:
     """On the usual margin."""
     sold_out: bool = False
     """Yesterday."""
+    stock_is_due: bool = False
     losing_days: int = 0
     takings: int = 0
     wages: int = 0
@@ -77,8 +78,11 @@ class Owners(Part):
         self.landlords = world.open_account(outside=True, sector="landlords")
         for business in world.agents(Business):
             self._open_books(world, Opened(business))
-            if isinstance(business.owner, Resident) and self._is_on(self.pay_out_profit):
-                business.owner.usual_income = max(0.0, self.books[business].profit)
+        for resident in world.agents(Resident):
+            if resident.businesses:
+                most = inf if self._is_on(self.pay_out_profit) else self.labour.usual_pay
+                profits = [self.books[business].profit for business in resident.businesses]
+                self.labour.expect(resident, sum(min(max(0, each), most) for each in profits))
 
     @on(Opened)
     def _open_books(self, world: World, news: Opened) -> None:
@@ -106,7 +110,9 @@ class Owners(Part):
                 self.review_prices(business)
             if rent:
                 world.pay(business.cash, self.landlords, min(rent, self._spare(business)), "rent")
-            self._pay_owner(business, self.plan_payout(business))
+            # Outside owners draw weekly, which spares the ledger most of its smallest entries.
+            if business.owner or world.now % WEEK < DAY:
+                self._pay_owner(business, self.plan_payout(business, 1 if business.owner else 7))
         if not self.turnover.keep_all_businesses:
             self._enter_and_exit(world)
 
@@ -118,7 +124,9 @@ class Owners(Part):
             sales[name] += rate * (offer.sold - sales[name])
             if offer.sold:
                 margin -= offer.sold * self.shops.wholesale(offer)
-                offer.sold = 0
+                offer.sold, books.stock_is_due = 0, True
+            elif not offer.stock.balance:
+                books.stock_is_due = True
         paid = self.labour.payrolls[business].paid
         wages, books.wages = paid - books.wages, paid
         books.margin += rate * (margin - books.margin)
@@ -134,16 +142,18 @@ class Owners(Part):
     @step
     def order_stock(self, business: Business) -> None:
         """Top up what has run low, unless it would sell at a loss."""
-        shops, sales = self.shops, self.books[business].sales
-        if business.last_sale is None:
+        shops, books = self.shops, self.books[business]
+        if not books.stock_is_due:
             return
+        books.stock_is_due = False
         for name, offer in business.menu.items():
-            target = stock_target(offer.item, sales[name])
-            if offer.stock.balance < 0.7 * target:
+            target = stock_target(offer.item, books.sales[name])
+            if offer.stock.balance < 0.6 * target:
                 cost = shops.wholesale(offer)
                 quantity = min(target - offer.stock.balance, self._spare(business) // max(cost, 1))
                 if quantity and cost * (1 + self.world.params.vat) < offer.price:
                     shops.restock(business, name, quantity)
+                books.stock_is_due |= offer.stock.balance < target
 
     @step
     def review_staff(self, business: Business) -> None:
@@ -152,10 +162,10 @@ class Owners(Part):
         positions, load = payroll.positions, business.usual_load
         covered = (books.margin - self.rent * self.labour.usual_pay) / payroll.wage
         change = ceil((positions + 1) / 10)
-        busy = books.sold_out and load > (USUAL_UTILISATION - 0.1) * (positions + 1)
+        busy = books.sold_out and load > USUAL_UTILISATION * (positions + 1)
         if busy and covered >= positions + change and not payroll.unfilled:
             self.labour.set_positions(business, positions + change)
-        elif positions and (load < (USUAL_UTILISATION - 0.2) * positions or covered < positions):
+        elif positions and (load < _SLACK * positions or covered < positions):
             self.labour.set_positions(business, positions - 1 - positions // 20)
 
     @step
@@ -176,7 +186,9 @@ class Owners(Part):
     def review_prices(self, business: Business) -> None:
         """Widen the margin after selling out, narrow it with slack, and pass on costs."""
         books, adaptive = self.books[business], self._is_on(self.adjust_prices)
-        if not adaptive and not business.random("repricing").chance(_STICKY_REPRICING_A_DAY):
+        if not adaptive and not (
+            self.world.now % WEEK < DAY and business.random("repricing").chance(_STICKY_REPRICING)
+        ):
             return
         payroll = self.labour.payrolls[business]
         slack = business.usual_load < _SLACK * (payroll.positions + 1)
@@ -193,12 +205,14 @@ class Owners(Part):
                 self.shops.set_price(business, name, price / self.world.minor_units)
 
     @step
-    def plan_payout(self, business: Business) -> int:
-        """What the owner draws today: a tenth of the surplus cash or, if sticky, a shift's pay."""
+    def plan_payout(self, business: Business, days: int) -> int:
+        """What the owner draws for so many days: the profit or, if sticky, a shift's pay a day."""
         surplus = self._spare(business) - self.turnover.working_cash(business)
         if self._is_on(self.pay_out_profit):
-            return max(0, surplus // 10, min(surplus, round(self.books[business].profit)))
-        return max(0, min(surplus, self.labour.usual_pay))
+            # Cash that has piled up is paid out too, a tenth a day.
+            daily = max(self.books[business].profit, surplus / 10)
+            return max(0, min(surplus, round(days * daily)))
+        return max(0, min(surplus, days * self.labour.usual_pay))
 
     def _pay_owner(self, business: Business, amount: int) -> None:
         if isinstance(owner := business.owner, Resident):
@@ -228,8 +242,7 @@ class Owners(Part):
         owner = business.owner
         payee = owner.wallet if owner else self.turnover.outside_owners
         world.pay(business.cash, payee, self._spare(business), "liquidation")
-        if isinstance(owner, Resident):
-            owner.business = business.owner = None
+        business.owner = None
 
     @metric
     def profitable_share(self, world: World) -> float | None:

@@ -4,8 +4,11 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from statistics import mean
 from typing import Any
 
+from econevents.economy.own_data import OwnData
+from econevents.economy.registers import Price
 from econevents.engine.declarations import param
 from econevents.engine.errors import InputError
 from econevents.engine.state import Part
@@ -59,6 +62,21 @@ class PriceList(Part):
             for category, rows in listed.items()
             if isinstance(rows, list)
         }
+        own: dict[str, list[Item]] = {}
+        for row in world.part(OwnData).read_prices():
+            own.setdefault(row.category, []).append(self._own_item(row))
+        self.items |= own
+        if not any(item.meals for item in self.items["grocery"]):
+            raise InputError("No grocery in the table of prices makes a meal. Fill in `meals`.")
+
+    def _own_item(self, row: Price) -> Item:
+        """What a row leaves blank is taken from the bundled list's items of that category."""
+        like = self.items.get(row.category, self.items["shop"])
+        cost = row.price * mean(i.cost / i.price for i in like) if row.cost is None else row.cost
+        meals = row.meals
+        if meals is None and row.category == "grocery":
+            meals = max(1, round(self.world.money(row.price) / mean(item.price for item in like)))
+        return self._item(row.item, row.category, row.price, cost, meals or 0)
 
     def _item(self, name: str, category: str, price: float, cost: float, meals: int = 0) -> Item:
         gross, wholesale = max(1, self.world.money(price)), self.world.money(cost)

@@ -30,6 +30,7 @@ class Habits:
     """The savings aimed for, which are those that the resident began with."""
     budget: int = 0
     """Today's."""
+    shopped_on: int = -1
 
 
 class Routine(Part):
@@ -75,7 +76,8 @@ class Routine(Part):
         usual = world.part(PriceList).shift_pay * WORKING_DAYS
         for resident in world.agents(Resident):
             food = self._subsistence(resident)
-            rest = max(0.0, (resident.usual_income or usual) - food)
+            income = usual if resident.stated_income is None else resident.stated_income
+            rest = max(0.0, income - food)
             survey.add(food + _BETTER_FOOD * rest, {"grocery": 1})
             survey.add(
                 (1 - _BILLS - _BETTER_FOOD) * rest / sum(self.outings.values()), self.outings
@@ -88,6 +90,8 @@ class Routine(Part):
             resident.busy_until = rises
             resident.purse = round(resident.random("purse").uniform(0, 2) * resident.usual_income)
             resident.earned_today = round(resident.usual_income)
+            budget = max(resident.usual_income, self._subsistence(resident))
+            self._manage_cash(world.part(Bank), resident, round(budget))
 
     def _subsistence(self, resident: Resident) -> float:
         return resident.size * MEALS_A_DAY * self.meal_price
@@ -160,10 +164,14 @@ class Routine(Part):
     def _shop(self, resident: Resident, habits: Habits) -> bool:
         shopping, food = self.shopping, self._subsistence(resident)
         daily_meals = MEALS_A_DAY * resident.size
-        if resident.pantry.balance < 2 * daily_meals and resident.wallet.balance >= self.meal_price:
+        today = self.world.now // DAY
+        # With an empty wallet, it is worth asking once a day.
+        can_try = resident.wallet.balance >= self.meal_price or habits.shopped_on < today
+        if resident.pantry.balance < 2 * daily_meals and can_try:
             spend = round(_BASKET_DAYS * (food + _BETTER_FOOD * (habits.budget - food)))
             spend = round(spend * resident.random("basket").uniform(1, 1.5))
             if shopping.set_out(resident, "grocery", spend, _BASKET_DAYS * daily_meals):
+                habits.shopped_on = today
                 return True
             hungry = resident.pantry.balance < resident.size and resident.meals_today < MEALS_A_DAY
             if hungry and shopping.set_out(resident, "restaurant", 0):

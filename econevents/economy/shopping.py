@@ -31,8 +31,10 @@ class Shopping(Part):
         best = cheapest = None
         for offer in menu:
             cost = offer.price * meals / (offer.item.meals or 1) if meals else offer.price
-            if cost <= spend and (best is None or cost > best[0]):
-                best = (cost, offer)
+            # Better is what is dearer on the price list, whatever it costs here and now.
+            quality = offer.item.price / (offer.item.meals or 1)
+            if cost <= spend and (best is None or quality > best[0]):
+                best = (quality, offer)
             if cheapest is None or cost < cheapest[0]:
                 cheapest = (cost, offer)
         offer = (best or cheapest or (0, menu[0]))[1]

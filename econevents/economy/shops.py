@@ -16,6 +16,7 @@ from econevents.economy.business import (
 )
 from econevents.economy.government import Government
 from econevents.economy.markets import Market
+from econevents.economy.own_data import OwnData
 from econevents.economy.prices import PriceList
 from econevents.engine.declarations import (
     ParameterChanged,
@@ -76,7 +77,11 @@ class Shops(Part):
 
     @derived
     def places(self) -> dict[int, Place]:
-        return {place.id: place for place in self.streets.town.places}
+        return {place.id: place for place in self.place_list}
+
+    @derived
+    def place_list(self) -> list[Place]:
+        return self.world.part(OwnData).places or self.streets.town.places
 
     @derived
     def markets(self) -> dict[str, Market]:

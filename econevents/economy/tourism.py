@@ -17,14 +17,14 @@ _RISE, _BEDTIME = 7 * HOUR, 22 * HOUR
 _MEAL_TIMES = (7 * HOUR, 12 * HOUR, 18 * HOUR)
 # Shares of the daily budget, and of the outings that the rest pays for.
 _BED, _MEAL = 0.45, 0.11
-_OUTINGS = {"cafe": 0.15, "bar": 0.15, "shop": 0.35, "service": 0.35}
+_OUTINGS = {"cafe": 0.2, "bar": 0.2, "shop": 0.38, "service": 0.22}
 _EXPECTED = {
-    "lodging": 0.33,
+    "lodging": 0.34,
     "restaurant": 0.17,
     "cafe": 0.1,
     "bar": 0.06,
-    "shop": 0.17,
-    "service": 0.15,
+    "shop": 0.21,
+    "service": 0.12,
 }
 _WORD_OF_MOUTH_DAYS = 7
 
@@ -120,7 +120,7 @@ class Tourism(Part):
         return tourist
 
     def _fund(self, tourist: Tourist, nights: int) -> None:
-        places = self.shopping.shops.streets.town.places
+        places = self.shopping.shops.place_list
         tourist.node, tourist.nights = tourist.random("entry").choice(places).node, nights
         self.world.pay(self.pool, tourist.wallet, (nights + 1) * tourist.budget, "arrival")
 

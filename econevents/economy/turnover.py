@@ -2,12 +2,12 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
 from math import ceil, sqrt
 
 import numpy as np
 
 from econevents.economy.business import Business, Closing, Offer, Opened, Survey
+from econevents.economy.own_data import OwnData
 from econevents.economy.prices import Item, PriceList
 from econevents.economy.shops import Shops
 from econevents.engine.declarations import derived, intervention, metric, param
@@ -56,6 +56,8 @@ class Turnover(Part):
 
     def build(self, world: World) -> None:
         self.outside_owners = world.open_account(outside=True, sector="outside owners")
+        listings = world.part(OwnData).read_businesses(self.prices.items)
+        extras = {listing.place.id: listing.extra for listing in listings}
         self._check_premises()
         world.announce(survey := Survey({}))
         loads = {}
@@ -65,8 +67,8 @@ class Turnover(Part):
             loads[category] = survey.spending.get(category, 0) * labour
             count = max(2, round(loads[category] / VIABLE_LOAD))
             chosen = self.random("premises").sample(places, count)
-            for place in places if self.keep_all_businesses else chosen:
-                self._found(place)
+            for place in places if self.keep_all_businesses or listings else chosen:
+                self._found(place).extra = dict(extras.get(place.id, {}))
         self.shops.forget_markets(world)
         for category, market in self.shops.markets.items():
             for business, share in zip(market.businesses, self._shares(category), strict=True):
@@ -80,8 +82,8 @@ class Turnover(Part):
             log.warning("Left closed, as they have no prices: %s.", ", ".join(sorted(unpriced)))
         if not self.premises.keys() & {"grocery", "restaurant"}:
             raise InputError(
-                f"The map {self.shops.streets.town.name!r} has no grocery and no restaurant, so no "
-                "one could eat. Take a larger area, or bring a register with --set businesses=FILE."
+                "The town has no grocery and no restaurant, so no one could eat. Take a larger "
+                "map, or list some in a register, --set businesses=FILE."
             )
 
     def _shares(self, category: str) -> list[float]:
@@ -152,16 +154,16 @@ class Turnover(Part):
         self.shops.streets.leave(business)
         self.world.announce(Closing(business))
 
-    @intervention
+    def _check_name(self, world: World, name: str) -> None:
+        places = self.shops.places.values()
+        if not any(name in (place.name, f"business-{place.id}") for place in places):
+            raise unknown("business", name, [place.name for place in places])
+
+    @intervention(check=_check_name)
     def close_business(self, world: World, name: str) -> None:
-        """Close down the business with this id, or all that have this name."""
-        everyone: Sequence[Business] = world.agents(Business)
-        if not (
-            named := [business for business in everyone if name in (business.id, business.name)]
-        ):
-            raise unknown("business", name, [business.name for business in everyone])
-        for business in named:
-            if business.is_open:
+        """Close down the business with this id, or all that have this name, if open."""
+        for business in world.agents(Business):
+            if business.is_open and name in (business.id, business.name):
                 self.close_down(business)
 
     @metric

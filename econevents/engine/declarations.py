@@ -101,13 +101,22 @@ def outcome(kind: type) -> Callable[[F], F]:
     return lambda method: mark(method, "outcome", kind)
 
 
-def intervention(method: F) -> F:
+@overload
+def intervention(method: F, /) -> F: ...
+@overload
+def intervention(*, check: Callable[..., object]) -> Callable[[F], F]: ...
+def intervention(method: Any = None, /, *, check: Callable[..., object] | None = None) -> Any:
     """Offer `method(self, world, …)` to `--do`. Its arguments are checked by their annotations.
 
     With an argument called `until` it can be given a period, `@2d..5d`. It then gets the last
-    second (otherwise None), and schedules its own undoing.
+    second (otherwise None), and schedules its own undoing. `check` is a method that gets the
+    user's arguments as soon as they are given, and raises InputError before any time is spent.
     """
-    return mark(method, "intervention")
+
+    def declare(function: F) -> F:
+        return mark(function, "intervention", check)
+
+    return declare(method) if method else declare
 
 
 def on(kind: type) -> Callable[[F], F]:

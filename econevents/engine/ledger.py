@@ -121,7 +121,7 @@ class Ledger:
         # The usual payment is spelled out here for speed. `post` handles and explains the rest.
         if not (plain and type(amount) is int and 0 < amount < LIMIT and type(kind) is str):
             return self.post([(payer, payee, amount, kind)])
-        if (left := payer.balance - amount) < payer.floor:
+        if (left := payer.balance - amount) < payer.floor and payer is not payee:
             return INSUFFICIENT_FUNDS
         payer.balance = left
         payee.balance += amount
@@ -156,8 +156,8 @@ class Ledger:
                 self._goods += (now, posting, payer.id, payee.id, amount, kind, payer.good)
         return OK
 
-    def check(self) -> None:
-        for good, book in self.books.items():
+    def check(self, *, goods: bool = True) -> None:
+        for good, book in self.books.items() if goods else [(None, self.books.get(None, {}))]:
             if gap := sum(map(_balance, book)) - self.issued[good]:
                 raise CheckError(
                     f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "

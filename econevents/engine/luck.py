@@ -45,7 +45,7 @@ def _option_key(option: object) -> int:
     return key_of(str(name))
 
 
-class Luck(dict[str, tuple[int, dict[str, int]]]):
+class Luck(dict[str, tuple[int, dict[int, int]]]):
     """This pulse's purposes, each with its key and the counter of everyone who has drawn."""
 
     def __init__(self, seed: int) -> None:
@@ -63,7 +63,7 @@ class Luck(dict[str, tuple[int, dict[str, int]]]):
             self.futures.append((time, future))
             self.begin(self.pulse)
 
-    def __missing__(self, purpose: str) -> tuple[int, dict[str, int]]:
+    def __missing__(self, purpose: str) -> tuple[int, dict[int, int]]:
         return self.setdefault(purpose, (key_of(f"{self._prefix}{purpose}"), {}))
 
 
@@ -72,7 +72,7 @@ class Random:
 
     __slots__ = ("_counters", "_key", "_who")
 
-    def __init__(self, key: int, counters: dict[str, int], who: str) -> None:
+    def __init__(self, key: int, counters: dict[int, int], who: int) -> None:
         self._key = key
         self._counters = counters
         self._who = who
@@ -80,7 +80,7 @@ class Random:
     def _bits(self) -> int:
         # The wyrand generator: a counter, scrambled by one wide multiplication.
         counters, who = self._counters, self._who
-        counters[who] = count = (counters.get(who, self._key) + 0xA0761D6478BD642F) & MASK
+        counters[who] = count = (counters.get(who, self._key ^ who) + 0xA0761D6478BD642F) & MASK
         wide = count * (count ^ 0xE7037ED1A0B428DB)
         return ((wide >> 64) ^ wide) & MASK
 

@@ -26,9 +26,10 @@ class Record:
         self.cells: list[Any] = []
         self._types = tuple(columns.values())
         self._clock = clock
-        # Draining must not move the digest, so cells drained in mid-pulse stay here until hashed.
-        self.carried: list[Any] = []
-        self._hashed_cells = 0
+        self._packer = msgpack.Packer()
+        # The open pulse's rows as bytes. They outlast a drain, which must not move the digest.
+        self.packed = bytearray()
+        self._packed_cells = 0
 
     def add(self, *values: object) -> None:
         """Add a row at the present time, with a value per declared column."""
@@ -53,22 +54,22 @@ class Record:
             row.append(value)
         return tuple(row)
 
-    def unhashed(self) -> list[Any]:
-        fresh = self.cells[self._hashed_cells :]
-        return self.carried + fresh if self.carried else fresh
-
-    def mark_hashed(self) -> None:
-        self.carried = []
-        self._hashed_cells = len(self.cells)
+    def unhashed(self) -> bytearray:
+        if count := len(self.cells) - self._packed_cells:
+            # Without the list's own header, the bytes do not show where the list was cut.
+            header = len(self._packer.pack_array_header(count))
+            self.packed += self._packer.pack(self.cells[self._packed_cells :])[header:]
+            self._packed_cells += count
+        return self.packed
 
     def drain(self) -> dict[str, list[Any]]:
         """Hand over the waiting rows as columns, and forget them."""
         if self.hashed:
-            self.carried = self.unhashed()
+            self.unhashed()
         width = len(self.columns)
         columns = {name: self.cells[index::width] for index, name in enumerate(self.columns)}
         self.cells.clear()
-        self._hashed_cells = 0
+        self._packed_cells = 0
         return columns
 
 
@@ -81,7 +82,6 @@ class Recorder:
         self.closed_at = -1
         self._clock = clock
         self._hashed: list[Record] = []
-        self._pack = msgpack.Packer().pack
         self._pulses = self.declare("pulses", {"digest": str}, hashed=False)
 
     def __iter__(self) -> Iterator[Record]:
@@ -100,16 +100,16 @@ class Recorder:
             return self.chain
         digest = sha256(f"{self.chain}@{self._clock.now}".encode())
         for record in self._hashed:
-            if cells := record.unhashed():
-                digest.update(record.name.encode())
-                digest.update(self._pack(cells))
+            if packed := record.unhashed():
+                digest.update(f"{record.name}:{len(packed)}".encode())
+                digest.update(packed)
         return digest.hexdigest()
 
     def close_pulse(self) -> None:
         self.chain, self.closed_at = self.digest(), self._clock.now
         self._pulses.cells += (self._clock.now, self.chain)
         for record in self._hashed:
-            record.mark_hashed()
+            record.packed.clear()
 
     def waiting_cells(self) -> int:
         return sum([len(record.cells) for record in self.records.values()])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 import re
 from collections import deque
+from contextlib import suppress
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
@@ -48,7 +50,7 @@ class Stateful:
             raise ScenarioError(
                 f"This {type(self).__name__} has no luck before world.add() gives it an id."
             ) from None
-        return Random(key ^ self._key, counters, self.id)
+        return Random(key, counters, self._key)
 
     def _set_defaults(self) -> None:
         for name, default in self._fields.items():
@@ -57,7 +59,12 @@ class Stateful:
 
     def _state(self) -> dict[str, Any]:
         """The fields that have a value. Anything undeclared would be lost, so it raises."""
-        cls, values = type(self), vars(self)
+        cls = type(self)
+        # Asking for `vars` slows every later read of an attribute, so count the attributes first.
+        if len(gc.get_referents(self)) == 1 + len(_ENGINE_FIELDS) + len(self._fields):
+            with suppress(AttributeError):
+                return {name: getattr(self, name) for name in self._fields}
+        values = vars(self)
         for name in values.keys() - self._fields.keys() - _ENGINE_FIELDS:
             declared = inspect.getattr_static(cls, name, None)
             if not (isinstance(declared, Param | RecordColumns | derived) or role(declared)):

@@ -270,9 +270,11 @@ class World:
             part.pulse(self)
 
     def _close_pulse(self, _: object) -> None:
-        self._ledger.check()
+        measuring = self.now % self.scenario.measure_every == 0
+        # A town has several stocks to each account, too many to count every hour.
+        self._ledger.check(goods=measuring)
         self._recorder.close_pulse()
-        if self.now % self.scenario.measure_every == 0:
+        if measuring:
             self._record_metrics()
         self._clock.call(self.now, OPEN, self._open_pulse)
 

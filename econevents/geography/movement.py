@@ -150,12 +150,12 @@ class Streets(Part):
                 method, payload = trip.then
                 method(world, walker, *payload)
 
-    @intervention
+    @intervention(check=lambda self, world, name: self.town.edges_named(name))
     def close_street(self, world: World, name: str, until: int | None = None) -> None:
         """Close a street to walkers."""
         self._close(self.town.edges_named(name), until)
 
-    @intervention
+    @intervention(check=lambda self, world, polygon: self.town.edges_within(polygon))
     def close_area(
         self, world: World, polygon: list[tuple[float, float]], until: int | None = None
     ) -> None:

@@ -59,7 +59,7 @@ class RunInfo(BaseModel):
     lineage: list[dict[str, Any]]
     metrics: dict[str, float] = {}
     metric_definitions: dict[str, MetricInfo]
-    outcomes: list[str]
+    outcomes: dict[str, str]
     source: str | None
     """An installed scenario's name, a file under `source/`, or None if it has to be passed in."""
     source_hashes: dict[str, str]

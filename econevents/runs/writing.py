@@ -19,6 +19,7 @@ from econevents.engine.errors import InputError
 from econevents.engine.recording import Columns, Record
 from econevents.runs.reading import Mark, Run, RunInfo
 
+FILE_ROWS = 100_000
 _ARROW = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 # Rows that describe the run's present end, and are replaced when it goes on. The other files are
 # named by their first row, so this one sorts last.
@@ -48,6 +49,7 @@ class RunWriter(Run):
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
         self.rows: dict[str, int] = dict(self.marks[-1].rows) if self.marks else {}
+        self._batches: dict[str, list[pa.Table]] = {}
 
     @classmethod
     def create(cls, path: Path, info: RunInfo, sources: Mapping[str, bytes]) -> "RunWriter":
@@ -80,13 +82,24 @@ class RunWriter(Run):
     def save_info(self) -> None:
         write_file(self.path / "run.json", self.info.model_dump_json(indent=2).encode())
 
-    def append(self, record: Record) -> None:
-        """Move a record's waiting rows to a new file. A table with no rows gets an empty one."""
+    def take(self, record: Record) -> None:
+        """Take a record's waiting rows, and write them once they fill a file."""
         if record.cells or record.name not in self.rows:
-            first = self.rows.get(record.name, 0)
-            table = _arrow(record.columns, record.drain())
-            self._write_table(record.name, f"{first:012}.parquet", table)
-            self.rows[record.name] = first + table.num_rows
+            batches = self._batches.setdefault(record.name, [])
+            batches.append(_arrow(record.columns, record.drain()))
+            self.rows.setdefault(record.name, 0)
+            if sum(map(len, batches)) >= FILE_ROWS:
+                self._write_batches(record.name)
+
+    def flush(self) -> None:
+        """Write all rows taken so far. A table with none gets an empty file."""
+        for name in list(self._batches):
+            self._write_batches(name)
+
+    def _write_batches(self, name: str) -> None:
+        table = pa.concat_tables(self._batches.pop(name))
+        self._write_table(name, f"{self.rows[name]:012}.parquet", table)
+        self.rows[name] += len(table)
 
     def end_with(self, name: str, columns: Columns, rows: Sequence[Sequence[Any]]) -> None:
         cells = {column: [row[index] for row in rows] for index, column in enumerate(columns)}
@@ -104,6 +117,7 @@ class RunWriter(Run):
 
     def rewind(self, mark: Mark | None) -> None:
         """Drop the rows that were written after a checkpoint, or all of them."""
+        self._batches.clear()
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
         for path in (self.path / "tables").glob("*/*.parquet"):
             if path.parent.name != "baseline" and not _precedes(path, self.rows):

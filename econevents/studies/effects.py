@@ -53,9 +53,10 @@ def effect(
     base = start.simulation._recipe
     do = [do] if isinstance(do, str) else list(do)
     extension = None if scenario is None else load(scenario)
-    metrics = base.fork(start.time, do, 0, extension).scenario._metrics()
-    totals = [name for name, metric in metrics.items() if metric.cumulative]
+    treated = base.fork(start.time, do, 0, extension)
+    totals = [name for name, metric in treated.scenario._metrics().items() if metric.cumulative]
     world = _world_at(base, start)
+    treated.check_last_fork(world)
     baseline = pd.DataFrame(census(world)).set_index("agent") if world.agents() else pd.DataFrame()
     so_far = {(name, unit): value for name, unit, value in measure(world) if name in totals}
 

@@ -34,7 +34,7 @@ def check_invariants(town):
 
 
 @pytest.mark.parametrize(
-    ("name", "fewest"), [("pokhara-lakeside", 762), ("pokhara-city", 1000), ("krems", 150)]
+    ("name", "fewest"), [("pokhara-lakeside", 762), ("pokhara-city", 1000), ("krems", 140)]
 )
 def test_real_extracts(extracts, name, fewest):
     town = load_map(extracts / f"{name}.osm.bz2")

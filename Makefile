@@ -1,0 +1,34 @@
+PYTHON ?= python3
+ifeq ($(OS),Windows_NT)
+BIN := .venv/Scripts
+PYTHON := python
+else
+BIN := .venv/bin
+endif
+DEMO := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
+
+.PHONY: demo test lint bench
+
+# Two weeks of the town, a tourist boom from the second, and a report of the difference.
+demo: .venv/installed
+	$(BIN)/econevents run town --until 14d --out $(DEMO)/town
+	$(BIN)/econevents fork $(DEMO)/town --at 7d --do arrivals_per_hour=6 --out $(DEMO)/boom
+	$(BIN)/econevents compare $(DEMO)/town $(DEMO)/boom
+	$(BIN)/econevents report $(DEMO)/boom
+
+test: .venv/installed
+	$(BIN)/python -m pytest -n 2
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/ratios.py $(MAP)
+
+.venv/installed: pyproject.toml setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
+	$(PYTHON) -c "open('$@', 'w')"

@@ -1,0 +1,71 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from econevents.engine.luck import Luck, Random, key_of
+
+
+def luck(who="a", purpose="p", seed=0, pulse=0):
+    source = Luck(seed)
+    source.begin(pulse)
+    key, counters = source[purpose]
+    return Random(key, counters, key_of(who))
+
+
+@pytest.mark.parametrize("varied", ["who", "purpose", "seed", "pulse"])
+def test_first_draws_are_uniform_and_independent_along_each_key(varied):
+    keys = range(5000) if varied in ("seed", "pulse") else map(str, range(5000))
+    draws = np.array([luck(**{varied: key}).uniform() for key in keys])
+    assert stats.kstest(draws, "uniform").pvalue > 0.001
+    assert stats.pearsonr(draws[1:], draws[:-1]).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    ("draw", "law"),
+    [
+        (lambda r: r.uniform(2, 5), stats.uniform(2, 3)),
+        (lambda r: r.normal(1, 2), stats.norm(1, 2)),
+        (lambda r: r.lognormal(3, 0.5), stats.lognorm(0.5, scale=3)),
+        (lambda r: r.exponential(4), stats.expon(scale=4)),
+    ],
+)
+def test_distributions(draw, law):
+    stream = luck()
+    assert stats.kstest([draw(stream) for _ in range(5000)], law.cdf).pvalue > 0.001
+
+
+@pytest.mark.parametrize("mean", [0.3, 12, 5000])
+def test_poisson_is_the_inverse_of_its_distribution(mean):
+    for who in map(str, range(100)):
+        assert luck(who).poisson(mean) == stats.poisson(mean).ppf(luck(who).uniform())
+
+
+def test_integers_include_both_ends():
+    stream = luck()
+    assert {stream.integer(2, 4) for _ in range(100)} == {2, 3, 4}
+
+
+def test_a_race_follows_its_weights():
+    stream, weights = luck(), [1, 2, 0, 3, 4]
+    counts = Counter(stream.pick("abcde", weights) for _ in range(10_000))
+    assert counts["c"] == 0
+    assert stats.chisquare([counts[k] for k in "abde"], [1000, 2000, 3000, 4000]).pvalue > 0.001
+
+
+def test_removing_an_option_changes_only_the_choices_that_were_of_it():
+    shops = list(range(50))
+    for who in map(str, range(300)):
+        before = luck(who).pick(shops)
+        assert luck(who).pick(shops[1:]) == before or before == 0
+
+
+def test_a_larger_sample_keeps_the_smaller():
+    assert luck().sample(range(100), 20)[:5] == luck().sample(range(100), 5)
+
+
+def test_the_bits_never_change():
+    # Every stored run depends on them.
+    stream = luck("resident-1", "shop", seed=7, pulse=3)
+    assert [stream._bits() for _ in range(2)] == [7957787194040001636, 96297287285172249]
