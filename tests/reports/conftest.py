@@ -13,7 +13,7 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.rows, self.sections = [], [], []
         self._words, self._within = [], None
-        self.feed(sim.report(against=against).read_text(encoding="utf-8"))
+        self.feed(sim.report(sim.path / "report.html", against=against).read_text(encoding="utf-8"))
         self.text = " ".join("".join(self._words).split())
         self.rows = [[" ".join(cell.split()) for cell in row] for row in self.rows]
         self.figures = [attributes["alt"] for tag, attributes in self.tags if tag == "img"]

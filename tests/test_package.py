@@ -1,0 +1,43 @@
+"""Released names stay, so adding one is a decision."""
+
+import configparser
+import importlib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PUBLIC = {
+    "econevents": """
+        DAY HOUR Account Agent CheckError Checkpoint Effect Event InputError ParameterChanged
+        Part Refused Result Scenario ScenarioError Simulation Table World action derived effect
+        flow intervention load metric on outcome param record refuse replaces seconds step
+    """,
+    "econevents.economy": """
+        Bank Business Checkout Customer Government Households Labour OwnData Owners PriceList
+        Purchase Resident Routine Shopping Shops Shortfall Statistics Tourism Tourist Turnover
+    """,
+    "econevents.geography": """
+        Located Map Place Router Streets Walker load_map
+    """,
+    "econevents.analysis": """
+        gini quintiles rank_correlation
+    """,
+    "econevents.studies": """
+        Effect effect
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_public_names(name):
+    module = importlib.import_module(name)
+    assert module.__all__ == PUBLIC[name].split()
+    assert all(hasattr(module, public) for public in module.__all__)
+
+
+def test_a_wheel_gets_every_package():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    folders = [path.parent.relative_to(ROOT) for path in ROOT.glob("econevents/**/__init__.py")]
+    assert {".".join(folder.parts) for folder in folders} <= {*setup["options"]["packages"].split()}
