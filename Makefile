@@ -5,6 +5,7 @@ PYTHON := python
 else
 BIN := .venv/bin
 endif
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
 .PHONY: demo test lint bench
@@ -16,19 +17,24 @@ demo: .venv/installed
 	$(BIN)/econevents compare $(DEMO)/town $(DEMO)/boom
 	$(BIN)/econevents report $(DEMO)/boom
 
-test: .venv/installed
+test: .venv/extras
 	$(BIN)/python -m pytest -n 2
 
-lint: .venv/installed
+lint: .venv/extras
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: .venv/extras
 	$(BIN)/python benchmarks/ratios.py $(MAP)
+	$(BIN)/python benchmarks/llm.py $(MAP)
 
 .venv/installed: pyproject.toml setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[test,lint]"
+	$(INSTALL) .
+	$(PYTHON) -c "open('$@', 'w')"
+
+.venv/extras: .venv/installed
+	$(INSTALL) ".[llm,test,lint]"
 	$(PYTHON) -c "open('$@', 'w')"

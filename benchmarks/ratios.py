@@ -48,7 +48,7 @@ def race(*measures) -> list[float]:
 
 def show(what: str, ratio: float, target: float, detail: str) -> None:
     verdict = "met" if ratio <= target else "MISSED"
-    print(f"{what:<46}{ratio:6.2f}x  at most {target:>2}x  {verdict:<7}{detail}")
+    print(f"{what:<48}{ratio:7.3g}x  at most {target:>5g}x  {verdict:<7}{detail}")
 
 
 def exchange(people: int, pulses: int, target: float) -> None:

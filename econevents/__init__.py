@@ -10,6 +10,7 @@ from econevents.engine.declarations import (
     flow,
     intervention,
     metric,
+    observation,
     on,
     outcome,
     param,
@@ -24,6 +25,7 @@ from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, HOUR, seconds
 from econevents.engine.world import World
+from econevents.minds.settings import LLM, StoppedError
 from econevents.simulation import Checkpoint, Simulation
 from econevents.studies.effects import Effect, effect
 from econevents.tables import Table
@@ -31,6 +33,7 @@ from econevents.tables import Table
 __all__ = [
     "DAY",
     "HOUR",
+    "LLM",
     "Account",
     "Agent",
     "CheckError",
@@ -45,6 +48,7 @@ __all__ = [
     "Scenario",
     "ScenarioError",
     "Simulation",
+    "StoppedError",
     "Table",
     "World",
     "action",
@@ -54,6 +58,7 @@ __all__ = [
     "intervention",
     "load",
     "metric",
+    "observation",
     "on",
     "outcome",
     "param",

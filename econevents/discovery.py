@@ -1,6 +1,6 @@
 """Finding a scenario by its installed name, or loading it from a file with what it imports."""
 
-import importlib
+import importlib.util
 import os
 import site
 import sys
@@ -14,6 +14,7 @@ from types import ModuleType
 
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.scenario import Origin, Scenario
+from econevents.engine.state import LOADED
 
 # The files being loaded, outermost first, each with the sources that it has read so far.
 _loading: list[tuple[Path, dict[Path, bytes]]] = []
@@ -69,10 +70,14 @@ def _from_file(path: Path) -> Scenario:
         raise InputError(f"There is no file {path}. Check the path, or try `econevents new NAME`.")
     if any(path == outer for outer, _ in _loading):
         raise InputError(f"{path.name} loads itself. Name the scenario that it extends instead.")
-    module = ModuleType(f"_scenario_{path.stem}")
+    module = ModuleType(LOADED + path.stem)
     module.__file__ = str(path)
-    with _isolated(module, path) as sources:
-        exec(compile(sources[path], path, "exec", dont_inherit=True), vars(module))  # noqa: S102
+    if _loading and _is_importable(path):
+        # The outer file may import its classes too, and must get the same ones.
+        module, sources = importlib.import_module(path.stem), {path: path.read_bytes()}
+    else:
+        with _isolated(module, path) as sources:
+            exec(compile(sources[path], path, "exec", dont_inherit=True), vars(module))  # noqa: S102
     scenario = vars(module).get("scenario")
     if not isinstance(scenario, Scenario):
         raise InputError(f"{path.name} must end with a line like `scenario = ee.Scenario(MyPart)`.")
@@ -80,6 +85,12 @@ def _from_file(path: Path) -> Scenario:
     relative = {source.relative_to(root).as_posix(): data for source, data in sources.items()}
     origin = Origin(path.relative_to(root).as_posix(), relative, path.parent)
     return _with_origin(scenario, origin, path.stem)
+
+
+def _is_importable(path: Path) -> bool:
+    beside = path.parent == _loading[-1][0].parent and path.stem.isidentifier()
+    spec = importlib.util.find_spec(path.stem) if beside else None
+    return bool(spec and spec.origin and Path(spec.origin).resolve() == path)
 
 
 @contextmanager

@@ -11,7 +11,9 @@ from econevents.causal.replay import catch_up, world_before
 from econevents.causal.snapshots import snapshot, uncollected
 from econevents.engine.measuring import census, measure
 from econevents.engine.world import World
+from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark
+from econevents.runs.tape import Tape
 from econevents.runs.writing import RunWriter, write_file
 
 # Rows are put away in small batches, while they are still in the processor's cache.
@@ -33,6 +35,8 @@ class Runner:
     def recover(cls, recipe: Recipe, folder: RunWriter) -> "Runner":
         """Go back to the folder's last checkpoint, leaving its files as they are."""
         time = folder.marks[-1].time if folder.marks else 0
+        if folder.marks:
+            folder.files_before(folder.marks[-1])
         world, _ = world_before(recipe, folder, time)
         catch_up(world, folder, time, lambda moment: advance_unrecorded(world, moment))
         if folder.marks:
@@ -49,7 +53,7 @@ class Runner:
         if self.world._recorder.waiting_cells() > BATCH_CELLS:
             self._take_rows()
 
-    def run(self, until: int, progress: Progress | None) -> bool:
+    def run(self, until: int, oracle: Oracle, progress: Progress | None) -> bool:
         """Run to `until`, or until Ctrl-C is pressed: then False."""
         world, info = self.world, self.folder.info
         info.status, info.until = "running", until
@@ -57,15 +61,16 @@ class Runner:
         self.folder.rewind(self.folder.marks[-1] if self.folder.marks else None)
         every, saved = info.checkpoint_every, monotonic()
         with _interruptions() as interrupted:
-            while world.now < until and not interrupted.is_set():
-                self._step(min(until, _next_multiple(world.now, every)) if every else until)
-                due = (every and world.now % every == 0) or monotonic() > saved + AUTOSAVE_SECONDS
-                if due and world.now < until:
-                    self._checkpoint()
-                    self.folder.save_info()
-                    saved = monotonic()
-                if progress:
-                    progress(world.now)
+            with oracle.serving(world):
+                while world.now < until and not interrupted.is_set():
+                    self._step(min(until, _next_multiple(world.now, every)) if every else until)
+                    late = monotonic() > saved + AUTOSAVE_SECONDS
+                    if (late or (every and world.now % every == 0)) and world.now < until:
+                        self._checkpoint()
+                        self.folder.save_info()
+                        saved = monotonic()
+                    if progress:
+                        progress(world.now)
             self.close("finished" if world.now >= until else "stopped")
         return not interrupted.is_set()
 
@@ -105,7 +110,7 @@ class Runner:
         folder.info.metrics = {
             name if unit is None else f"{name}[{unit}]": value for name, unit, value in readings
         }
-        folder.info.status = status
+        folder.info.status, folder.info.llm = status, Tape(folder.path).usage()
         folder.save_info()
 
     def begin(self) -> None:

@@ -7,8 +7,8 @@ import operator
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,12 +17,16 @@ from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, world_before
 from econevents.causal.snapshots import snapshot
 from econevents.discovery import load
-from econevents.engine.errors import InputError
+from econevents.engine.errors import CheckError, InputError
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import Time, seconds, time_text
 from econevents.engine.world import World
-from econevents.running import Runner
+from econevents.minds.estimating import DryOracle, Estimate
+from econevents.minds.oracle import Oracle
+from econevents.minds.settings import LLM
+from econevents.running import Runner, advance_unrecorded
 from econevents.runs.reading import Run
+from econevents.runs.tape import Tape
 from econevents.runs.writing import RunWriter, require_unused
 from econevents.storing import recipe_of, source_hashes, store
 
@@ -42,10 +46,12 @@ class Simulation:
     """One history of a scenario, built and ready to run.
 
     It is recorded in the folder `out`, or in a temporary one that `save` can copy. `do` plans
-    interventions. Inputs named in `private` stay out of the folder. Other keywords are parameters.
+    interventions. Inputs named in `private` stay out of the folder. `llm` says how to reach a
+    model, for this run and its forks. Other keywords are parameters.
     """
 
     _temporary = False
+    _llm: LLM | None = None
 
     def __init__(
         self,
@@ -56,6 +62,7 @@ class Simulation:
         do: Do = (),
         checkpoint_every: Time | None = None,
         private: Collection[str] = (),
+        llm: LLM | None = None,
         **params: Any,
     ) -> None:
         if out is not None:
@@ -72,7 +79,7 @@ class Simulation:
         if not world._uses_simpy:
             snapshot(world)  # so that a mistake in the scenario leaves no folder behind
         self._start(recipe, world, out, [private] if isinstance(private, str) else private)
-        self._folder.info.checkpoint_every = every
+        self._folder.info.checkpoint_every, self._llm = every, llm
         with self._folder.locked():
             self._runner.begin()
 
@@ -133,29 +140,69 @@ class Simulation:
         return dict(self._folder.info.metrics)
 
     def run(
-        self, until: Time | None = None, *, progress: Callable[[int], object] | None = None
+        self,
+        until: Time | None = None,
+        *,
+        llm: LLM | None = None,
+        progress: Callable[[int], object] | None = None,
     ) -> Self:
         """Run to a time counted from the start, by default the one last asked for or inherited.
 
-        `progress` is told the second reached, at least once a pulse. Ctrl-C stops it resumably.
+        `progress` is told the second reached, at least once a pulse. Ctrl-C stops it resumably,
+        and so do a cap or an outage of the model, which raise StoppedError.
         """
+        end = self._end(until)
+        with self._folder.locked():
+            runner = self._runner
+            self._note_changed_code()
+            oracle = self._oracle(llm, end)
+            try:
+                finished = runner.run(end, oracle, progress)
+            except BaseException as error:
+                by_model = error is oracle.failure
+                failed = isinstance(error, Exception) and not by_model
+                self._fall_back("failed" if failed else "stopped", runner.world.now * by_model)
+                raise
+        if not finished:
+            raise KeyboardInterrupt
+        return self
+
+    def _end(self, until: Time | None) -> int:
         end = self._folder.info.until if until is None else seconds(until)
         if end < self.time:
             raise InputError(
                 f"The run is at {time_text(self.time)}, past {time_text(end)}. Times count from "
                 "the start: give a later one, or fork to go back."
             )
-        with self._folder.locked():
-            runner = self._runner
-            self._note_changed_code()
-            try:
-                finished = runner.run(end, progress)
-            except BaseException as error:
-                self._fall_back("failed" if isinstance(error, Exception) else "stopped")
-                raise
-        if not finished:
-            raise KeyboardInterrupt
-        return self
+        return end
+
+    def _oracle(self, llm: LLM | None, horizon: int) -> Oracle:
+        info = self._folder.info
+        self._llm = llm = llm or self._llm or LLM.as_before(info.llm_access)
+        if not llm.replay_only:
+            info.llm_access = llm.access()
+        return Oracle(Tape(self.path), llm, horizon)
+
+    @contextmanager
+    def _lending_tape(self, world: World, llm: LLM | None, horizon: int) -> Iterator[None]:
+        """Let a branch with no folder of its own use this run's tape, and account for it here."""
+        try:
+            with self._oracle(llm, horizon).serving(world):
+                yield
+        finally:
+            if (usage := Tape(self.path).usage()) != self._folder.info.llm:
+                with self._folder.locked():
+                    self._folder.info.llm = usage
+                    self._folder.save_info()
+
+    def estimate(self, until: Time | None = None, *, llm: LLM | None = None) -> Estimate:
+        """The calls, tokens and cost of running on to `until`. Nothing is spent or changed."""
+        end = self._end(until)
+        world = Runner.recover(self._recipe, self._folder).world
+        oracle = DryOracle(Tape(self.path), llm or self._llm or LLM())
+        oracle.attach(world)
+        advance_unrecorded(world, end)
+        return oracle.estimate()
 
     def _note_changed_code(self) -> None:
         info, hashes = self._folder.info, source_hashes(self.scenario)
@@ -165,14 +212,18 @@ class Simulation:
                 log.warning("%s A replay from the start may now differ.", note)
                 info.notes.append(note)
 
-    def _fall_back(self, status: str) -> None:
-        """Return to the last checkpoint, since the world may be halfway through an event."""
+    def _fall_back(self, status: str, until: int) -> None:
+        """Return to the last checkpoint, since the world may be halfway through an event.
+
+        From there the tape leads on to `until`, the second at which a reply was missing.
+        """
         self._live = None
         # Whatever fails here, such as a full disk, `resume` repairs; the first error matters more.
         with suppress(Exception):
             self._folder = RunWriter(self.path)
             runner = self._runner
             self._folder.rewind(self._folder.marks[-1])
+            runner.advance(until)
             runner.close(status)
 
     def checkpoint(self) -> Checkpoint:
@@ -187,11 +238,12 @@ class Simulation:
         future: int = 0,
         scenario: Source | None = None,
         out: str | Path | None = None,
+        **params: Any,
     ) -> Simulation:
         """A new simulation with this one's history before `at` (by default, now), ready to run.
 
         From then on it has the interventions in `do`, the luck of `future` (0 keeps this run's),
-        and the parts that `scenario` adds.
+        and the parts that `scenario` adds, whose parameters other keywords set.
         """
         time = self.time if at is None else seconds(at)
         if time > self.time:
@@ -201,7 +253,7 @@ class Simulation:
             )
         if out is not None:
             require_unused(Path(out))
-        recipe = self._recipe.fork(time, do, future, None if scenario is None else load(scenario))
+        recipe = self._recipe.fork(time, do, future, load(scenario) if scenario else None, params)
         world, mark = world_before(recipe, self._folder, time)
         recipe.check_last_fork(world)
         parent = self._folder.info
@@ -210,11 +262,12 @@ class Simulation:
         child._start(recipe, world, out, private)
         info = child._folder.info
         info.until, info.checkpoint_every = parent.time, parent.checkpoint_every
-        info.notes = list(parent.notes)
+        info.notes, info.llm_access, child._llm = list(parent.notes), parent.llm_access, self._llm
         try:
             with child._folder.locked():
                 child._folder.inherit(self._folder, mark)
                 child._folder.remember(self._folder)
+                Tape(child.path).inherit(Tape(self.path))
                 catch_up(world, self._folder, time, child._runner.advance)
                 child._runner.begin()
         except BaseException:
@@ -235,14 +288,18 @@ class Simulation:
     def verify(self, *, replay: bool = False) -> Verdict:
         """Check the books from the tables alone. With `replay`, also run it all again."""
         from econevents.analysis.comparison import replay_check
-        from econevents.runs.audit import Verdict, audit
+        from econevents.runs.audit import Check, Verdict, audit
 
         verdict = audit(self._folder)
         if not replay:
             return verdict
         again = Simulation.__new__(Simulation)
         again._start(self._recipe, self._recipe.build(), None, ())
-        again._runner.advance(self.time)
+        Oracle(Tape(self.path)).attach(again.world)
+        try:
+            again._runner.advance(self.time)
+        except CheckError as error:
+            return Verdict((*verdict.checks, Check("replay", False, str(error))))
         again._runner.begin()
         return Verdict((*verdict.checks, replay_check(self._folder, again._folder)))
 
@@ -254,7 +311,7 @@ class Simulation:
         from econevents.reports.page import write_report
 
         if path is None and self._temporary:
-            path = f"{self.scenario.name}-{self.digest[:8]}.html"
+            path = f"report-{self.digest[:8]}.html"
         return write_report(Run(self.path), path, Run(against.path) if against else None)
 
     def save(self, path: str | Path) -> Path:
@@ -281,6 +338,9 @@ class Checkpoint:
         future: int = 0,
         scenario: Source | None = None,
         out: str | Path | None = None,
+        **params: Any,
     ) -> Simulation:
         """As `Simulation.fork`, at this second."""
-        return self.simulation.fork(self.time, do=do, future=future, scenario=scenario, out=out)
+        return self.simulation.fork(
+            self.time, do=do, future=future, scenario=scenario, out=out, **params
+        )

@@ -33,6 +33,7 @@ def store(recipe: Recipe, path: Path, private: Collection[str]) -> RunWriter:
         scenario=scenario.name,
         seed=recipe.seed,
         pulse=scenario.pulse,
+        parts=[part._kind for part in scenario.parts],
         params={name: scenario.parameters[name].plain(v) for name, v in recipe.params.items()},
         lineage=[fork.plain() for fork in recipe.lineage],
         metric_definitions={
@@ -72,6 +73,11 @@ def recipe_of(
     else:
         is_file = info.source.lower().endswith(".py")
         loaded = load(run.source_path(info.source) if is_file else info.source)
+    if (parts := {part._kind for part in loaded.parts}) != set(info.parts):
+        raise InputError(
+            f"The scenario's parts differ from the run's: {', '.join(parts ^ set(info.parts))}. "
+            "To add a part, fork the run with --scenario."
+        )
     params = {name: value for name, value in info.params.items() if name in loaded.parameters}
     private = [name for name, stored in info.inputs.items() if stored.file is None]
     for name in inputs:

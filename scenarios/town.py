@@ -1,7 +1,7 @@
 """Residents, tourists and businesses on any map, with prices and wages that adapt."""
 
 import econevents as ee
-from econevents import economy
+from econevents import economy, minds, society
 from econevents.geography import Streets
 
 scenario = ee.Scenario(
@@ -20,6 +20,15 @@ scenario = ee.Scenario(
     economy.Routine,
     economy.Tourism,
     economy.Government,
+    # Inner and social life, for rules and for language models alike.
+    minds.Minds,
+    minds.Memories,
+    minds.Persona,
+    minds.Sentiment,
+    economy.Senses,
+    economy.InnerLife,
+    society.Conversations,
+    society.SmallTalk,
     economy.Statistics,
     name="town",
     measure_every="1d",

@@ -28,14 +28,17 @@ def extracts():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Run a command in this process, from an empty folder, and expect an exit status."""
+def cli():
+    """Run a command in this process, and expect an exit status."""
     from typer.testing import CliRunner
 
     from econevents.cli import app
-
-    monkeypatch.chdir(tmp_path)
 
     def invoke(*words, status=0):
         result = CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
@@ -65,3 +68,15 @@ def command():
 def examples():
     """Scenario files as a user would write them."""
     return ROOT / "tests" / "examples"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    from scripted import KEY, Server
+
+    from econevents.minds import client
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setattr(client, "FIRST_WAIT_S", 0.001)
+    with Server() as running:
+        yield running

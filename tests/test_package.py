@@ -9,13 +9,21 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "econevents": """
-        DAY HOUR Account Agent CheckError Checkpoint Effect Event InputError ParameterChanged
-        Part Refused Result Scenario ScenarioError Simulation Table World action derived effect
-        flow intervention load metric on outcome param record refuse replaces seconds step
+        DAY HOUR LLM Account Agent CheckError Checkpoint Effect Event InputError
+        ParameterChanged Part Refused Result Scenario ScenarioError Simulation StoppedError
+        Table World action derived effect flow intervention load metric observation on outcome
+        param record refuse replaces seconds step
     """,
     "econevents.economy": """
-        Bank Business Checkout Customer Government Households Labour OwnData Owners PriceList
-        Purchase Resident Routine Shopping Shops Shortfall Statistics Tourism Tourist Turnover
+        Bank Business Checkout Closing Customer Departing Government Households InnerLife Labour
+        Opened OwnData Owners PriceList Purchase Resident Routine Senses Shopping Shops
+        Shortfall Statistics Tourism Tourist Turnover
+    """,
+    "econevents.society": """
+        Conversations Heard Invited SmallTalk
+    """,
+    "econevents.minds": """
+        Experience Memories Minds Persona Reflection Sentiment Thinker search_memories
     """,
     "econevents.geography": """
         Located Map Place Router Streets Walker load_map

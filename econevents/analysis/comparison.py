@@ -124,7 +124,8 @@ def replay_check(run: Run, again: Run) -> Check:
         return Check("replay", True, f"the same rows, and the same digest {run.info.digest[:12]}")
     causes = [*differences(run.info), *run.info.notes] or [
         "versions and platform are the same. If the files were not edited, the scenario uses luck "
-        "other than self.random(…), such as the `random` module, or the order of a set"
+        "other than self.random(…), such as the `random` module or the order of a set, or "
+        "one of its metrics changes state"
     ]
     where = f"the run (first) and its replay (second) part {divergence}" if divergence else ""
     return Check("replay", False, f"{where or 'the digests differ'}\n  Why: {'; '.join(causes)}.")

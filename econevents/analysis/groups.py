@@ -11,6 +11,8 @@ _FIFTHS = "_quintile"
 
 def groups(baseline: pd.DataFrame, attribute: str) -> pd.Series:
     """Each agent's group. Agents that lack the attribute are left out."""
+    if not isinstance(attribute, str):
+        raise InputError(f"Group by one attribute at a time, not by {attribute!r}.")
     if attribute == "agent":
         return baseline.index.to_series()
     if attribute in baseline:
@@ -26,7 +28,8 @@ def effects_by(outcomes: pd.DataFrame, baseline: pd.DataFrame, attribute: str) -
     """Average within each group and future first: the future, not the agent, is the replication."""
     if outcomes.empty:
         raise InputError("The scenario has no outcomes by agent. Declare one with @ee.outcome.")
-    rows = outcomes.assign(group=outcomes["agent"].map(groups(baseline, attribute))).dropna()
+    rows = outcomes.assign(group=outcomes["agent"].map(groups(baseline, attribute)))
+    rows = rows.dropna(subset="group")
     cells = rows.groupby(["outcome", "group", "future"])
     means = cells[["control", "treated"]].mean().reset_index()
     table = paired(means, ["outcome", "group"]).set_index(["outcome", "group"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -14,7 +15,10 @@ from econevents.causal.snapshots import restore
 from econevents.engine.clock import FORK, INTERVENE
 from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
+from econevents.engine.times import time_text
 from econevents.engine.world import World
+
+log = logging.getLogger("econevents")
 
 
 @dataclass(frozen=True)
@@ -47,18 +51,27 @@ class Recipe:
     lineage: tuple[Fork, ...] = ()
 
     def fork(
-        self, time: int, do: str | Iterable[str], future: int = 0, scenario: Scenario | None = None
+        self,
+        time: int,
+        do: str | Iterable[str],
+        future: int = 0,
+        scenario: Scenario | None = None,
+        params: Mapping[str, Any] | None = None,
     ) -> Recipe:
         """This recipe, changed from `time` on. What it had planned for later still happens."""
         if isinstance(future, bool) or not isinstance(future, int) or future < 0:
             raise InputError(f"A future is a whole number from 0, not {future!r}.")
-        recipe = self if scenario is None else self._under(scenario)
+        for name in self.params.keys() & (params or {}).keys():
+            raise InputError(f"A fork keeps its past, so change {name} by an intervention (--do).")
+        recipe = (
+            self._under(scenario or self.scenario, params or {}) if scenario or params else self
+        )
         had = {part._kind for part in self.scenario.parts}
         joining = tuple(part._kind for part in recipe.scenario.parts if part._kind not in had)
         fork = Fork(time, future, parse_all(do, recipe.scenario, time), joining)
         return replace(recipe, lineage=(*recipe.lineage, fork))
 
-    def _under(self, scenario: Scenario) -> Recipe:
+    def _under(self, scenario: Scenario, params: Mapping[str, Any]) -> Recipe:
         """The same history, under a scenario that extends this one or edits its code."""
         base = self.scenario
         has = {part._kind for part in scenario.parts}
@@ -83,7 +96,7 @@ class Recipe:
                     "intervention if it is live, or start a new run."
                 )
         lineage = tuple(Fork.read(fork.plain(), scenario) for fork in self.lineage)
-        return Recipe(scenario, self.seed, scenario._resolve(kept), lineage)
+        return Recipe(scenario, self.seed, scenario._resolve({**kept, **params}), lineage)
 
     def build(self) -> World:
         world = self._empty_world(0)
@@ -104,10 +117,17 @@ class Recipe:
             owner, check = functions[it.name] if it.is_call else (None, None)
             if owner and check and owner._kind in world._parts:
                 check(world.part(owner), world, **it.value)
+            for part in () if it.is_call else world._parts.values():
+                getattr(part, f"_check_{it.name}", lambda value: None)(it.value)
+
+    def warn_of_idle_interventions(self, end: int) -> None:
+        for it in self.lineage[-1].interventions if self.lineage else ():
+            if it.start >= end:
+                log.warning("%s has not happened by %s, where this ends.", it.text, time_text(end))
 
     def _empty_world(self, time: int) -> World:
         """A world with the parameters and futures that are in force just before `time`."""
-        params = {name: self._value(name, time - 1) for name in self.params}
+        params = {name: self.value(name, time - 1) for name in self.params}
         world = World(self.scenario, self.seed, params)
         for fork in sorted(self.lineage, key=lambda fork: fork.time):
             if fork.time < time:
@@ -117,9 +137,9 @@ class Recipe:
     def _interventions(self) -> list[Intervention]:
         return [intervention for fork in self.lineage for intervention in fork.interventions]
 
-    def _value(self, name: str, time: int) -> Any:
+    def value(self, name: str, time: int) -> Any:
         """Of the settings in force, the one that began last wins; among those, the last listed."""
-        value, latest = self.params[name], -1
+        value, latest = self.params.get(name), -1
         for it in self._interventions():
             in_force = latest <= it.start <= time and (it.end is None or time < it.end)
             if it.name == name and not it.is_call and in_force:
@@ -145,7 +165,7 @@ class Recipe:
 
     def _intervene(self, world: World, it: Intervention, _: object) -> None:
         if not it.is_call:
-            world._set_param(it.name, self._value(it.name, world.now))
+            world._set_param(it.name, self.value(it.name, world.now))
             return
         owner, _ = self.scenario._members("intervention")[it.name]
         function = getattr(world.part(owner), it.name)

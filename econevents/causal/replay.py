@@ -8,7 +8,9 @@ from econevents.causal.snapshots import unpack
 from econevents.engine.errors import CheckError
 from econevents.engine.times import time_text
 from econevents.engine.world import World
+from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark, Run
+from econevents.runs.tape import Tape
 
 log = logging.getLogger("econevents")
 
@@ -24,10 +26,10 @@ def world_before(recipe: Recipe, run: Run, time: int) -> tuple[World, Mark | Non
         log.warning(
             "%s, so the run is replayed from %s. That is slower, and as exact.", reason, origin
         )
-    if start is None:
-        return recipe.build(), None
-    path = run.checkpoint_path(start)
-    return recipe.restore(unpack(path.read_bytes(), str(path))), start
+    path = start and run.checkpoint_path(start)
+    world = recipe.restore(unpack(path.read_bytes(), str(path))) if path else recipe.build()
+    Oracle(Tape(run.path)).attach(world)
+    return world, start
 
 
 def catch_up(world: World, run: Run, time: int, advance: Callable[[int], None]) -> None:

@@ -34,6 +34,7 @@ def uncollected() -> Iterator[None]:
 
 @uncollected()
 def snapshot(world: World) -> bytes:
+    world._check_params()
     encoder = Encoder(world.scenario._types, world._ledger.accounts())
     events = []
     for event in world.events():

@@ -22,7 +22,7 @@ from econevents.engine.clock import Event
 from econevents.engine.declarations import derived
 from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
-from econevents.engine.state import Agent, Stateful
+from econevents.engine.state import Agent, Stateful, title_of
 
 _PLAIN = frozenset({type(None), bool, float, str, bytes})
 _AS_TEXT: dict[type, Callable[[str], Any]] = {
@@ -45,7 +45,7 @@ class UnsavableError(Exception):
 
 class Encoder:
     def __init__(self, types: Mapping[str, type], accounts: Iterable[Account]) -> None:
-        self._names = {(cls.__module__, cls.__qualname__): name for name, cls in types.items()}
+        self._names = {title_of(cls): name for name, cls in types.items()}
         self.accounts = {account: index for index, account in enumerate(accounts)}
         """The open accounts, then the closed ones that something still refers to."""
         self.departed: dict[Agent, None] = {}
@@ -53,7 +53,7 @@ class Encoder:
         self._seen: dict[int, int] = {}
 
     def name_of(self, cls: type) -> str:
-        if (name := self._names.get((cls.__module__, cls.__qualname__))) is None:
+        if (name := self._names.get(title_of(cls))) is None:
             raise UnsavableError(
                 f"a {cls.__name__}, a class that the scenario does not know. Import it in the "
                 f"module of a part that uses it, or pass types=[{cls.__name__}] to the scenario"

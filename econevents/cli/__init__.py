@@ -23,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., Answer]] = {
     "compare": inspecting.compare,
     "verify": inspecting.verify,
     "report": inspecting.report,
+    "memories": inspecting.memories,
     "map": maps.load,
     "new": scenarios.new,
 }

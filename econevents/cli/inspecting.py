@@ -1,4 +1,4 @@
-"""`compare`, `verify` and `report`. But for `verify --replay`, they run none of a folder's code."""
+"""Commands that read a run. But for `verify --replay`, they execute none of its code."""
 
 import json
 from dataclasses import asdict
@@ -10,6 +10,8 @@ import typer
 from econevents.cli import options
 from econevents.cli.output import Answer, Json, columns, number
 from econevents.engine.times import time_text
+from econevents.minds import search_memories
+from econevents.minds.settings import LLM
 from econevents.runs.reading import Run
 from econevents.simulation import Simulation
 
@@ -61,6 +63,23 @@ def verify(
         verdict = audit(Run(folder))
     data = {"ok": bool(verdict), "checks": [asdict(check) for check in verdict.checks]}
     return Answer(data, repr(verdict), status=0 if verdict else 1)
+
+
+def memories(
+    folder: options.Folder,
+    query: Annotated[str, typer.Argument(help="What to look for, in plain words.")],
+    count: Annotated[int, typer.Option(metavar="N", help="How many to show.")] = 10,
+    agent: Annotated[str | None, typer.Option(metavar="ID", help="One agent's only.")] = None,
+    api_base: Annotated[str | None, typer.Option(metavar="URL", help="For embeddings.")] = None,
+    as_json: Json = False,
+) -> Answer:
+    """Search a run's long-term memories by meaning."""
+    found = search_memories(folder, query, count=count, agent=agent, llm=LLM(api_base=api_base))
+    rows = json.loads(found.to_json(orient="records"))
+    lines = [
+        (f"{r['similarity']:.2f}", time_text(r["time"]), r["agent"], repr(r["text"])) for r in rows
+    ]
+    return Answer({"memories": rows}, columns(lines) or "There are no such memories.")
 
 
 def report(

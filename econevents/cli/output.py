@@ -19,6 +19,7 @@ from rich.progress import Progress, TimeElapsedColumn
 import econevents
 from econevents.engine.errors import CheckError, InputError, ScenarioError
 from econevents.engine.times import time_text
+from econevents.minds.settings import StoppedError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -45,7 +46,7 @@ def guarded(command: Callable[..., Answer]) -> Callable[..., None]:
                 answer = command(**options)
         except (InputError, ScenarioError) as error:
             _fail(error, f"{error}{_users_line(error)}", 2, as_json)
-        except (CheckError, OSError) as error:
+        except (CheckError, StoppedError, OSError) as error:
             _fail(error, f"{error}{_users_line(error)}", 1, as_json)
         except Exception as error:  # noqa: BLE001  # shown whole, as the user's own code raised it
             traceback.print_exception(error)
@@ -59,10 +60,14 @@ def guarded(command: Callable[..., Answer]) -> Callable[..., None]:
 
 def _fail(error: Exception | None, message: str, status: int, as_json: bool) -> NoReturn:
     message = "\n".join([message, *getattr(error, "__notes__", ())])
-    typer.echo(_printable(f"Error: {message}"), err=True)
+    warn(f"Error: {message}")
     if as_json:
         typer.echo(json.dumps({"error": message}))
     raise typer.Exit(status)
+
+
+def warn(message: str) -> None:
+    typer.echo(_printable(message), err=True)
 
 
 def _while_loading(error: Exception) -> bool:

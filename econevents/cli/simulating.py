@@ -1,18 +1,23 @@
 """`run`, `resume` and `fork`."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from econevents.cli import options
-from econevents.cli.output import Answer, Json, columns, number, progress_bar
+from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
+from econevents.cli.output import Answer, Json, columns, number, progress_bar, warn
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.times import seconds, time_text
+from econevents.minds.settings import StoppedError
+from econevents.runs.reading import Run
 from econevents.simulation import Simulation
 
 
+@with_llm_options
 def run(
     scenario: Annotated[str, typer.Argument(help="A name from `econevents list`, or a .py file.")],
     out: options.Out,
@@ -36,6 +41,8 @@ def run(
         typer.Option(metavar="NAME", help="Keep this parameter's file out of the run folder."),
     ] = None,
     as_json: Json = False,
+    *,
+    llm: LlmOptions,
 ) -> Answer:
     """Build a scenario and run it."""
     end, loaded = seconds(until), load(scenario)
@@ -43,15 +50,16 @@ def run(
     simulation = Simulation(
         loaded,
         seed=seed,
-        out=out,
+        out=None if llm.dry_run else out,
         do=do or (),
         checkpoint_every=checkpoint_every,
         private=private or (),
-        **options.parameters(loaded, params, typed),
+        **options.parameters(loaded, params, typed) | llm.params(),
     )
-    return _finish(simulation, end, out)
+    return _finish(simulation, end, out, llm, is_new=True)
 
 
+@with_llm_options
 def resume(
     folder: options.Folder,
     until: Annotated[
@@ -60,12 +68,19 @@ def resume(
     scenario: options.OwnScenario = None,
     settings: options.PrivateInputs = None,
     as_json: Json = False,
+    *,
+    llm: LlmOptions,
 ) -> Answer:
     """Continue a stopped, killed or finished run."""
     end = None if until is None else seconds(until)
-    return _finish(Simulation.open(folder, scenario, **options.assignments(settings)), end, folder)
+    simulation = Simulation.open(folder, scenario, **options.assignments(settings))
+    for name, value in llm.params().items():
+        if value != (now := simulation._recipe.value(name, simulation.time)):
+            raise InputError(f"The run has {name}={now}. To change that, fork it with this option.")
+    return _finish(simulation, end, folder, llm, is_new=False)
 
 
+@with_llm_options
 def fork(
     folder: options.Folder,
     at: Annotated[str, typer.Option(metavar="T", help="The second at which to branch.")],
@@ -80,28 +95,53 @@ def fork(
     scenario: Annotated[
         str | None, typer.Option(metavar="FILE", help="An extension of the parent's scenario.")
     ] = None,
-    settings: options.PrivateInputs = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A new part's parameter, or a private input."
+        ),
+    ] = None,
     as_json: Json = False,
+    *,
+    llm: LlmOptions,
 ) -> Answer:
     """Branch a run at any second, change something, and run on."""
-    from econevents.runs.reading import Run
-
     end = None if until is None else seconds(until)
     if end is not None and end < seconds(at):
         raise InputError(f"--until {until} is before --at {at}. Both count from the run's start.")
-    stand_in = scenario if Run(folder).info.source is None else None
-    parent = Simulation.open(folder, stand_in, **options.assignments(settings))
-    child = parent.fork(at, do=do or (), future=future, scenario=scenario, out=out)
-    return _finish(child, end, out)
+    info, typed = Run(folder).info, options.assignments(settings)
+    private = {name: typed.pop(name) for name in info.inputs.keys() & typed.keys()}
+    parent = Simulation.open(folder, scenario if info.source is None else None, **private)
+    loaded = None if scenario is None else load(scenario)
+    params = options.parameters(loaded or parent.scenario, None, typed)
+    changes = [*(do or ()), *(f"{name}={value!r}" for name, value in llm.params().items())]
+    place = None if llm.dry_run else out
+    child = parent.fork(at, do=changes, future=future, scenario=loaded, out=place, **params)
+    return _finish(child, end, out, llm, is_new=True)
 
 
-def _finish(simulation: Simulation, end: int | None, path: Path) -> Answer:
+def _finish(
+    simulation: Simulation, end: int | None, path: Path, llm: LlmOptions, *, is_new: bool
+) -> Answer:
     end = simulation._folder.info.until if end is None else end
+    access, start = llm.access(simulation._folder.info), simulation.time
+    simulation._recipe.warn_of_idle_interventions(end)
+    if llm.dry_run:
+        return estimate_answer(simulation.estimate(end, llm=access))
     try:
-        with progress_bar(simulation.time, end) as progress:
-            simulation.run(end, progress=progress)
-    except KeyboardInterrupt:
-        typer.echo(f"Stopped. Continue with `econevents resume {path}`.", err=True)
+        with progress_bar(start, end) as progress:
+            simulation.run(end, llm=access, progress=progress)
+    except (KeyboardInterrupt, StoppedError) as stop:
+        warn(f"Stopped. {stop} Continue with `econevents resume {path}`.".replace("  ", " "))
+    except InputError:
+        # After a wrong key or model, the same command should work again once that is put right.
+        if (
+            is_new
+            and simulation._folder.info.status == "stopped"
+            and not simulation._folder.info.llm.calls
+        ):
+            shutil.rmtree(simulation.path)
+        raise
     info = simulation._folder.info
     metrics = [(name, number(value)) for name, value in info.metrics.items() if "[" not in name]
     money = "" if info.currency == "XXX" else f" Money is in {info.currency}."
@@ -109,5 +149,9 @@ def _finish(simulation: Simulation, end: int | None, path: Path) -> Answer:
         f"{info.scenario} {info.status} at {time_text(info.time)} in {path}, "
         f"with digest {info.digest[:12]}.{money}\n{columns(metrics, right=[1])}"
     )
+    if info.llm.calls:
+        cost = "an unknown cost" if info.llm.cost_usd is None else f"${info.llm.cost_usd:,.4f}"
+        tokens = info.llm.prompt_tokens + info.llm.completion_tokens
+        text += f"\nThe run has bought {info.llm.calls:,} calls and {tokens:,} tokens, for {cost}."
     data = {"path": str(path), **info.model_dump(mode="json", exclude={"checkpoints"})}
     return Answer(data, text, status=0 if info.status == "finished" else 1)

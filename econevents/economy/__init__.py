@@ -1,14 +1,25 @@
 """The parts of a town's economy, and the news that they announce."""
 
 from econevents.economy.bank import Bank
-from econevents.economy.business import Business, Checkout, Customer, Purchase, Shortfall
+from econevents.economy.business import (
+    Business,
+    Checkout,
+    Closing,
+    Customer,
+    Departing,
+    Opened,
+    Purchase,
+    Shortfall,
+)
 from econevents.economy.government import Government
 from econevents.economy.households import Households, Resident
+from econevents.economy.inner_life import InnerLife
 from econevents.economy.labour import Labour
 from econevents.economy.own_data import OwnData
 from econevents.economy.owners import Owners
 from econevents.economy.prices import PriceList
 from econevents.economy.routine import Routine
+from econevents.economy.senses import Senses
 from econevents.economy.shopping import Shopping
 from econevents.economy.shops import Shops
 from econevents.economy.statistics import Statistics
@@ -19,16 +30,21 @@ __all__ = [
     "Bank",
     "Business",
     "Checkout",
+    "Closing",
     "Customer",
+    "Departing",
     "Government",
     "Households",
+    "InnerLife",
     "Labour",
+    "Opened",
     "OwnData",
     "Owners",
     "PriceList",
     "Purchase",
     "Resident",
     "Routine",
+    "Senses",
     "Shopping",
     "Shops",
     "Shortfall",

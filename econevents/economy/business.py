@@ -8,6 +8,7 @@ from econevents.engine.declarations import derived
 from econevents.engine.ledger import Account, Leg
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY
+from econevents.engine.world import World
 from econevents.geography import Located, Place, Walker
 
 
@@ -30,8 +31,13 @@ class Offer:
     asked: int
     """The owner's price, which `price` equals unless a ceiling binds."""
     first_price: int
+    first_margin: float
     sold: int = 0
     repriced: bool = False
+
+    def shown(self, world: World) -> dict[str, Any]:
+        meals = {"meals": self.item.meals} if self.item.meals else {}
+        return {"item": self.item.name, "price": self.price / world.minor_units} | meals
 
 
 class Business(Located):
@@ -54,6 +60,8 @@ class Business(Located):
     """Its expected daily sales at the start, which weigh it in the price index."""
     takings: int = 0
     """All sales so far, net of VAT."""
+    levies: int = 0
+    """What other parts' legs have taken from its sales since the last review, less subsidies."""
     last_sale: int | None = None
     extra: dict[str, Any] = {}
 
@@ -84,6 +92,12 @@ class Business(Located):
             self.menu
         )
 
+    def is_visible(self) -> bool:
+        return self.is_open
+
+    def shown(self, world: World) -> dict[str, Any]:
+        return {"id": self.id, "name": self.name[:80], "kind": self.category}
+
     def attributes(self) -> dict[str, Any]:
         return self.extra | {
             "name": self.name,
@@ -111,7 +125,10 @@ class Sale:
     @property
     def paid(self) -> int:
         """What it costs the buyer, with all that other parts have added."""
-        account, paid = self.account, 0
+        return self.cost_to(self.account)
+
+    def cost_to(self, account: Account) -> int:
+        paid = 0
         for payer, payee, amount, _ in self.legs:
             paid += amount * ((payer is account) - (payee is account))
         return paid
@@ -170,6 +187,13 @@ class Opened:
     """Announced when a business opens after the build."""
 
     business: Business
+
+
+@dataclass(frozen=True)
+class Departing:
+    """Announced as a tourist leaves. Money that is then still in its accounts goes with it."""
+
+    tourist: Customer
 
 
 @dataclass(frozen=True)

@@ -16,14 +16,21 @@ from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR
 from econevents.engine.world import World
 from econevents.geography import Streets
+from econevents.minds import Thinker
 
 MEALS_A_DAY = 3
 WORKING_DAYS = 6 / 7
 _ANYONE = Household(None, 1, None, None, 1, None, None, {})
 
 
-class Resident(Customer):
+class Resident(Customer, Thinker):
     """One adult, who earns and shops for a household of `size`."""
+
+    ROLE = (
+        "You live in a town, where you earn, shop and eat for your household. You walk to places, "
+        "and businesses keep opening hours. People need three meals a day, and sleep. Money is in "
+        "$currency."
+    )
 
     home: int
     """Which of the map's homes."""

@@ -68,7 +68,9 @@ class Labour(Part):
         "Outsiders who will work for the usual wage. By default, as many as first needed",
         ge=0,
     )
-    outside_elasticity: float = param(2, "How their number rises with the wage", live=True, gt=0)
+    outside_elasticity: float = param(
+        2, "How their number rises with the wage", live=True, ge=0.1, le=10
+    )
 
     payrolls: dict[Business, Payroll] = {}
     jobs: dict[Resident, Job] = {}
@@ -301,7 +303,7 @@ class Labour(Part):
     @action
     def set_wage(self, business: Business, wage: float) -> Result | None:
         """Set what your business pays for an hour."""
-        if not 0 < wage < 1e12 or not (offered := self.world.money(wage * SHIFT_HOURS)):
+        if not 0 < wage < 1e9 or not (offered := self.world.money(wage * SHIFT_HOURS)):
             return refuse("bad_amount")
         self.payrolls[business].offered = offered
         self._post_wage(self.payrolls[business])

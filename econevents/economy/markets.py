@@ -38,7 +38,9 @@ class Market:
         self._weights = self.pull
 
     def _pull(self, business: Business) -> float:
-        return float(business.appeal * business.price_level() ** -self._price_power)
+        return float(
+            business.appeal * min(max(business.price_level(), 0.05), 20) ** -self._price_power
+        )
 
     def reprice(self, business: Business) -> None:
         self.pull[self._index[business]] = self._pull(business)

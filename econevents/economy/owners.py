@@ -7,7 +7,7 @@ from typing import Literal
 from econevents.economy.business import Business, Closing, Opened
 from econevents.economy.households import Resident
 from econevents.economy.labour import USUAL_UTILISATION, Labour
-from econevents.economy.prices import LISTED_VAT, PRODUCTIVITY, SHIFT_HOURS
+from econevents.economy.prices import PRODUCTIVITY, SHIFT_HOURS
 from econevents.economy.shops import Shops
 from econevents.economy.turnover import Turnover, round_price, stock_target
 from econevents.engine.declarations import derived, flow, metric, on, param, step
@@ -15,6 +15,7 @@ from econevents.engine.ledger import Account
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR, WEEK
 from econevents.engine.world import World
+from econevents.minds import Minds
 
 REVIEW_HOUR = 3
 _MEMORY_DAYS = 14
@@ -39,6 +40,8 @@ class Books:
     sold_out: bool = False
     """Yesterday."""
     stock_is_due: bool = False
+    levy_rate: float = 0.0
+    """The share of takings that other parts took, on the last day with any."""
     losing_days: int = 0
     takings: int = 0
     wages: int = 0
@@ -53,6 +56,8 @@ class Owners(Part):
     adjust_wages: bool | None = param(None, "Overrides `rules` for wages", live=True)
     pay_out_profit: bool | None = param(None, "Overrides `rules` for payouts", live=True)
     rent: float = param(0.5, "A business's daily overhead, in shifts' usual pay", live=True, ge=0)
+
+    llm_owners: int = param(0, "How many outside owners the model also drives", live=True, ge=0)
 
     books: dict[Business, Books] = {}
     landlords: Account
@@ -95,16 +100,26 @@ class Owners(Part):
             sales, margin, profit, payroll.wage, takings=business.takings, wages=payroll.paid
         )
 
+    def run_by_model(self) -> list[Business]:
+        """Those of the residents whom the model drives, and the first `llm_owners` others."""
+        if not (minds := self.world.part(Minds)).model:
+            return []
+        outside = [business for business in self.books if business.owner is None]
+        return [b for b in self.books if b.owner and minds.drives(b.owner)] + outside[
+            : self.llm_owners
+        ]
+
     def pulse(self, world: World) -> None:
         if world.now % DAY != REVIEW_HOUR * HOUR or world.now < DAY:
             return
         yesterday = (self.shops.streets.time_of_week() // DAY - 1) % 7
         rent = round(self.rent * self.labour.usual_pay)
+        by_model = set(self.run_by_model())
         for business, books in list(self.books.items()):
             traded = business.opening_times[yesterday] is not None
             self._close_day(business, books, rent, traded)
             self.order_stock(business)
-            if traded:
+            if traded and business not in by_model:
                 self.review_staff(business)
                 self.review_wage(business)
                 self.review_prices(business)
@@ -120,6 +135,11 @@ class Owners(Part):
         margin, books.takings = business.takings - books.takings, business.takings
         rate = traded / _MEMORY_DAYS
         sales = books.sales
+        if business.levies:
+            levied, business.levies = business.levies, 0
+            books.levy_rate, margin = min(levied / max(margin, 1), 0.8), margin - levied
+        elif margin:
+            books.levy_rate = 0.0
         for name, offer in business.menu.items():
             sales[name] += rate * (offer.sold - sales[name])
             if offer.sold:
@@ -198,9 +218,8 @@ class Owners(Part):
         books.markup = min(max(markup, _MARKUPS[0]), _MARKUPS[1])
         wages = 0.5 + 0.5 * payroll.wage / books.first_wage
         for name, offer in business.menu.items():
-            margin = offer.first_price / (1 + LISTED_VAT) - offer.item.cost
-            net = self.shops.wholesale(offer) + margin * wages * books.markup
-            price = round_price(net * (1 + self.world.params.vat))
+            net = self.shops.wholesale(offer) + offer.first_margin * wages * books.markup
+            price = round_price(net / (1 - books.levy_rate) * (1 + self.world.params.vat))
             if abs(price - offer.asked) > (_MENU_COST * offer.asked if adaptive else 0):
                 self.shops.set_price(business, name, price / self.world.minor_units)
 

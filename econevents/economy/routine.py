@@ -10,8 +10,9 @@ from econevents.economy.prices import PriceList
 from econevents.economy.shopping import Shopping, draw_category
 from econevents.engine.declarations import derived, on, param, step
 from econevents.engine.state import Part
-from econevents.engine.times import DAY, HOUR
+from econevents.engine.times import DAY, HOUR, seconds
 from econevents.engine.world import World
+from econevents.minds import Minds
 
 PLANNING_HOUR = 4
 _INCOME_MEMORY_DAYS = 30
@@ -39,11 +40,17 @@ class Routine(Part):
         180, "Under adaptive rules, how slowly savings return to their target", live=True, ge=1
     )
 
+    rules_think: bool = param(False, "Rules take `think_time` too, as a model does", live=True)
+
     habits: dict[Resident, Habits] = {}
 
     @derived
     def households(self) -> Households:
         return self.world.part(Households)
+
+    @derived
+    def minds(self) -> Minds:
+        return self.world.part(Minds)
 
     @derived
     def labour(self) -> Labour:
@@ -105,7 +112,8 @@ class Routine(Part):
             resident.usual_income += surprise / _INCOME_MEMORY_DAYS
             food = self._subsistence(resident)
             habits.budget = budget = round(max(self.plan_spending(resident), food))
-            self._manage_cash(bank, resident, budget)
+            if self._follows_rules(resident):
+                self._manage_cash(bank, resident, budget)
             bills = round(_BILLS * (budget - food))
             self.households.pay_bills(resident, bills)
             # Neither an old underspend nor an old overspend is remembered for ever.
@@ -128,11 +136,26 @@ class Routine(Part):
 
     @on(Opening)
     def _apply(self, world: World, news: Opening) -> None:
-        self.labour.apply_for_job(news.resident, news.employer)
+        if self._follows_rules(news.resident):
+            self.labour.apply_for_job(news.resident, news.employer)
+
+    def _follows_rules(self, resident: Resident) -> bool:
+        """At least between a model's decisions."""
+        return self.minds.decide_every is not None or not self.minds.drives(resident)
 
     @on(Awake)
     def _act(self, world: World, news: Awake) -> None:
-        self.decide(news.resident)
+        minds, resident = self.minds, news.resident
+        if minds.model and minds.think(resident):
+            return
+        if self.rules_think:
+            resident.busy_until = world.now + seconds(minds.think_time)
+            world.schedule(self._decide_later, resident, at=resident.busy_until)
+        else:
+            self.decide(resident)
+
+    def _decide_later(self, world: World, resident: Resident) -> None:
+        self.decide(resident)
 
     @step
     def decide(self, resident: Resident) -> None:

@@ -45,7 +45,9 @@ class Shops(Part):
     price_ceiling_on: str | None = param(
         None, "The category or item that the ceiling covers. By default, all", live=True
     )
-    price_sensitivity: float = param(3, "Exponent of price in the choice of shop", live=True, ge=0)
+    price_sensitivity: float = param(
+        3, "Exponent of price in the choice of shop", live=True, ge=0, le=10
+    )
     distance_decay: float = param(1.5, "Exponent of distance in that choice", live=True, ge=0, le=8)
 
     suppliers: Account
@@ -65,7 +67,7 @@ class Shops(Part):
                     for end in ("made", "used")
                 )
                 self.sources[good] = (made, used)
-        self._check_ceiling()
+        self._check_price_ceiling_on(self.price_ceiling_on)
 
     @derived
     def streets(self) -> Streets:
@@ -106,15 +108,14 @@ class Shops(Part):
         if change.name in ("price_sensitivity", "distance_decay"):
             self.forget_markets(world)
         elif change.name in ("price_ceiling", "price_ceiling_on"):
-            self._check_ceiling()
             for business in world.agents(Business):
                 for offer in business.menu.values():
                     self.post_price(business, offer)
 
-    def _check_ceiling(self) -> None:
+    def _check_price_ceiling_on(self, name: str | None) -> None:
         known = [*self.world.part(PriceList).items, *self.sources]
-        if self.price_ceiling_on is not None and self.price_ceiling_on not in known:
-            raise unknown("category or item for price_ceiling_on,", self.price_ceiling_on, known)
+        if name is not None and name not in known:
+            raise unknown("category or item for price_ceiling_on,", name, known)
 
     def staff(self, business: Business, workers: int, load: float) -> None:
         """Set today's workers and load, which together say whether a business is sold out."""
@@ -176,7 +177,10 @@ class Shops(Part):
             business.takings += net
             business.last_sale = world.now
             self.staff(business, business.workers, business.load + quantity * offer.item.labour)
-            world.announce(Purchase(*terms))
+            purchase = Purchase(*terms)
+            if len(legs) > 3:
+                business.levies += net + purchase.cost_to(business.cash)
+            world.announce(purchase)
         return result
 
     @on(Tender)
@@ -199,7 +203,7 @@ class Shops(Part):
         """Change the price of an item on your menu, with VAT."""
         if (offer := business.menu.get(item)) is None:
             return refuse("not_on_menu")
-        if not 0 < price < 1e12 or not (asked := self.world.money(price)):
+        if not 0 < price < 1e9 or not (asked := self.world.money(price)):
             return refuse("bad_amount")
         offer.asked = asked
         self.post_price(business, offer)

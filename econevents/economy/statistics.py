@@ -13,11 +13,19 @@ from econevents.engine.state import Part
 from econevents.engine.times import DAY, WEEK
 from econevents.engine.world import World
 
+_FADING = 0.7
+
 
 class Statistics(Part):
     first_wealth: dict[Resident, int] = {}
     moved: NDArray[np.bool_]
     """Who has been in another fifth of wealth than at the start, on any midnight."""
+    counted: dict[Resident, tuple[int, float]] = {}
+    """Each one's wealth at the last midnight, and real saving until then."""
+    paid: float = 0.0
+    usual: float = 0.0
+    """Fading sums of residents' spending, and of the same at the prices of the start."""
+    totals: tuple[int, float] = (0, 0.0)
     past_revenue: deque[tuple[int, int]] = deque(maxlen=8)
 
     leakage = flow(
@@ -31,12 +39,27 @@ class Statistics(Part):
 
     def build(self, world: World) -> None:
         self.first_wealth = {resident: resident.wealth() for resident in world.agents(Resident)}
+        self.counted = {resident: (wealth, 0.0) for resident, wealth in self.first_wealth.items()}
         self.moved = np.zeros(len(self.first_wealth), dtype=bool)
 
     def pulse(self, world: World) -> None:
         if world.now % DAY == 0:
             self.moved = self._moved()
             self.past_revenue.append((world.now, _revenue(world)))
+            spent = sum([resident.spent for resident in self.counted])
+            consumed = sum([resident.consumed for resident in self.counted])
+            self.paid = _FADING * self.paid + spent - self.totals[0]
+            self.usual = _FADING * self.usual + consumed - self.totals[1]
+            self.totals = (spent, consumed)
+            self.counted = {each: (each.wealth(), self._real_saving(each)) for each in self.counted}
+
+    def _purchasing_power(self) -> float:
+        """From the prices, after all taxes, that residents have paid in the last few days."""
+        return self.usual / self.paid if self.paid > 0 else 1.0
+
+    def _real_saving(self, resident: Resident) -> float:
+        wealth, saved = self.counted.get(resident, (0, 0.0))
+        return saved + (resident.wealth() - wealth) * self._purchasing_power()
 
     def _wealth(self) -> list[int]:
         return [resident.wealth() for resident in self.first_wealth]
@@ -104,9 +127,8 @@ class Statistics(Part):
 
     @outcome(Resident)
     def real_income(self, world: World, resident: Resident) -> float:
-        """All that a resident has spent or added to wealth so far, at the prices of the start."""
-        income = resident.spent + resident.wealth() - self.first_wealth.get(resident, 0)
-        return income * _purchasing_power(resident) / world.minor_units
+        """All that a resident has spent or saved so far, at the prices of the start."""
+        return (resident.consumed + self._real_saving(resident)) / world.minor_units
 
     @outcome(Resident)
     def real_consumption(self, world: World, resident: Resident) -> float:
@@ -116,13 +138,8 @@ class Statistics(Part):
     @outcome(Resident)
     def real_wealth(self, world: World, resident: Resident) -> float:
         """A resident's wealth, at the prices of the start."""
-        return resident.wealth() * _purchasing_power(resident) / world.minor_units
+        return resident.wealth() * self._purchasing_power() / world.minor_units
 
 
 def _revenue(world: World) -> int:
     return sum([business.takings for business in world.agents(Business)])
-
-
-def _purchasing_power(resident: Resident) -> float:
-    """From the prices, after all taxes, that this resident has really paid."""
-    return resident.consumed / resident.spent if resident.spent > 0 else 1.0

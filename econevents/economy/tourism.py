@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from econevents.economy.business import Business, Customer, Purchase, Survey
+from econevents.economy.business import Business, Customer, Departing, Purchase, Survey
 from econevents.economy.households import Households
 from econevents.economy.prices import PriceList
 from econevents.economy.shopping import Shopping, draw_category
@@ -41,6 +41,9 @@ class Tourist(Customer):
     def wake(self, world: World) -> None:
         world.part(Tourism).spend_hour(self)
 
+    def is_visible(self) -> bool:
+        return self.node >= 0 and self.trip is None
+
     def attributes(self) -> dict[str, Any]:
         return {"daily_budget": self.budget / self.world.minor_units}
 
@@ -58,6 +61,7 @@ class Tourism(Part):
         "How visitor nights fall with prices after tax: half arrivals, half stays",
         live=True,
         ge=0,
+        le=6,
     )
 
     pool: Account
@@ -110,7 +114,7 @@ class Tourism(Part):
             world.schedule(self._arrive, tourist, after=tourist.random("time").integer(0, HOUR - 1))
 
     def _deterrence(self) -> float:
-        return float(max(self.price_level, 0.1) ** (-self.tourist_elasticity / 2))
+        return float(max(self.price_level, 0.5) ** (-self.tourist_elasticity / 2))
 
     def _add_tourist(self) -> Tourist:
         world = self.world
@@ -162,7 +166,11 @@ class Tourism(Part):
         hotel, tourist.hotel = tourist.hotel, None
         tourist.nights -= 1
         if tourist.nights <= 0 or hotel is None:
-            self.world.pay(tourist.wallet, self.pool, tourist.wallet.balance, "departure")
+            self.world.announce(Departing(tourist))
+            for account in self.world.accounts(tourist):
+                ends = (account, self.pool) if account.balance > 0 else (self.pool, account)
+                if account.good is None:
+                    self.world.pay(*ends, abs(account.balance), "departure")
             self.shopping.shops.streets.leave(tourist)
             self.world.remove(tourist)
             return False

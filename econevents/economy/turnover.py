@@ -8,7 +8,7 @@ import numpy as np
 
 from econevents.economy.business import Business, Closing, Offer, Opened, Survey
 from econevents.economy.own_data import OwnData
-from econevents.economy.prices import Item, PriceList
+from econevents.economy.prices import LISTED_VAT, Item, PriceList
 from econevents.economy.shops import Shops
 from econevents.engine.declarations import derived, intervention, metric, param
 from econevents.engine.errors import InputError, unknown
@@ -37,6 +37,7 @@ class Turnover(Part):
     )
 
     outside_owners: Account
+    barred: list[int] = []
 
     @derived
     def shops(self) -> Shops:
@@ -110,8 +111,9 @@ class Turnover(Part):
         premium = business.appeal**0.1 * business.random("premium").lognormal(1, 0.08)
         for item in self.prices.items[place.category]:
             stock = world.open_account(good=item.name, owner=business, name=item.name)
-            price = round_price(item.price * premium)
-            business.menu[item.name] = offer = Offer(item, stock, 0, price, price)
+            net = item.price * premium / (1 + LISTED_VAT)
+            price = round_price(net * (1 + world.params.vat))
+            business.menu[item.name] = offer = Offer(item, stock, 0, price, price, net - item.cost)
             self.shops.post_price(business, offer)
         business.is_open = True
         self.shops.streets.enter(business)
@@ -140,6 +142,7 @@ class Turnover(Part):
         vacant = [
             p for p in self.premises[category] if p.id not in known or not known[p.id].is_open
         ]
+        vacant = [place for place in vacant if place.id not in self.barred]
         for place in self.random("premises").sample(vacant, count):
             business = known.get(place.id) or self._found(place)
             business.is_open, business.usual_load = True, VIABLE_LOAD / 2
@@ -161,10 +164,13 @@ class Turnover(Part):
 
     @intervention(check=_check_name)
     def close_business(self, world: World, name: str) -> None:
-        """Close down the business with this id, or all that have this name, if open."""
-        for business in world.agents(Business):
-            if business.is_open and name in (business.id, business.name):
-                self.close_down(business)
+        """Close down, for good, the business with this id, or all that have this name."""
+        named = [b for b in world.agents(Business) if b.is_open and name in (b.id, b.name)]
+        if not named:
+            log.warning("%r is on the map but is not open, so nothing was closed.", name)
+        for business in named:
+            self.barred.append(business.place_id)
+            self.close_down(business)
 
     @metric
     def businesses(self, world: World) -> int:

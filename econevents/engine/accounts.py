@@ -17,32 +17,32 @@ class Owners:
         self.accounts: defaultdict[str, list[Account]] = defaultdict(list)
         self._ledger = ledger
         self._clock = clock
-        # Accounts that can still be renamed: opened in this second, and after the last posting.
-        self._unused: set[Account] = set()
-        self._moment = (0, 0)
+        # Accounts opened in this second, with the lengths of the ledger's tables then. Their rows
+        # are not yet hashed or written, so they can still be renamed.
+        self._fresh: dict[Account, tuple[int, int]] = {}
+        self._second = 0
 
     def opened(self, account: Account) -> None:
         if account.owner is not None:
             self.accounts[account.owner].append(account)
         else:
-            self._renamable().add(account)
+            self._renamable()[account] = self._ledger.lengths()
 
     def adopt(self, owner: Stateful) -> None:
         """Give `owner` the accounts in its fields that belong to no one."""
         for name in owner._fields:
             account = getattr(owner, name, None)
             if type(account) is Account and account.owner is None:
-                if account in self._renamable():
-                    account.id = f"{owner.id}.{name}"
+                if since := self._renamable().pop(account, None):
+                    self._ledger.rename(account, f"{owner.id}.{name}", since)
                 account.owner = owner.id
                 account.sector = account.sector or owner._kind
                 self.accounts[owner.id].append(account)
-                self._unused.discard(account)
 
     def fix_names(self) -> None:
-        self._unused = set()
+        self._fresh = {}
 
-    def _renamable(self) -> set[Account]:
-        if self._moment != (moment := (self._clock.now, self._ledger.postings)):
-            self._unused, self._moment = set(), moment
-        return self._unused
+    def _renamable(self) -> dict[Account, tuple[int, int]]:
+        if self._second != self._clock.now:
+            self._fresh, self._second = {}, self._clock.now
+        return self._fresh

@@ -101,6 +101,11 @@ def outcome(kind: type) -> Callable[[F], F]:
     return lambda method: mark(method, "outcome", kind)
 
 
+def observation(kind: type) -> Callable[[F], F]:
+    """Add the dict from `method(self, world, agent)` to what a model is told of such an agent."""
+    return lambda method: mark(method, "observation", kind)
+
+
 @overload
 def intervention(method: F, /) -> F: ...
 @overload
@@ -149,6 +154,7 @@ def record(**columns: type) -> Record:
 @dataclass(frozen=True)
 class RecordColumns:
     columns: Columns
+    hashed: bool = True
 
 
 @dataclass(frozen=True)
@@ -182,15 +188,17 @@ def action(
         result: Result = (
             OK if outcome is None else outcome if type(outcome) is Result else Result(None, outcome)
         )
-        world, reason = part.world, result.reason
-        target = getattr(args[0], "id", None) if args else None
-        if type(target) is not str:
-            target = None
-        world._actions += (world.now, agent.id, name, reason is None, reason, target)
-        world._tries[name] += 1
-        if reason is not None:
-            world._refusals[name] += 1
-            world.announce(Refused(agent, name, reason))
+        first = args[0] if args else next(iter(kwargs.values()), None) if kwargs else None
+        log_action(part.world, agent, name, result.reason, getattr(first, "id", None))
         return result
 
     return mark(logged, "action")
+
+
+def log_action(world: Any, agent: Any, name: str, reason: str | None, target: Any = None) -> None:
+    target = target if type(target) is str else None
+    world._actions += (world.now, agent.id, name, reason is None, reason, target)
+    world._tries[name] += 1
+    if reason is not None:
+        world._refusals[name] += 1
+        world.announce(Refused(agent, name, reason))

@@ -102,6 +102,14 @@ class Ledger:
         self.books.setdefault(account.good, {})[account] = None
         self.issued[account.good] += account.opening
 
+    def lengths(self) -> tuple[int, int]:
+        return len(self._money), len(self._goods)
+
+    def rename(self, account: Account, name: str, since: tuple[int, int]) -> None:
+        for cells, start in zip((self._money, self._goods), since, strict=True):
+            cells[start:] = [name if cell is account.id else cell for cell in cells[start:]]
+        account.id = name
+
     def close(self, account: Account) -> None:
         if account.balance:
             raise ScenarioError(

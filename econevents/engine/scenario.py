@@ -19,7 +19,7 @@ from econevents.engine.state import Agent, Part, role
 from econevents.engine.times import Time, seconds, time_text
 
 # Arguments of Scenario and Simulation, beside which parameters are passed by keyword.
-_RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every"}
+_RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every", "llm"}
 _RESERVED |= {"name", "pulse", "measure_every", "types"}
 
 
@@ -188,7 +188,7 @@ def members(part: type[Part], kind: str) -> Iterator[tuple[str, Any]]:
     """The names and details of one kind of declaration in a part, in the order written."""
     for name, member in _attributes(part):
         if kind == "record" and isinstance(member, RecordColumns):
-            yield name, member.columns
+            yield name, member
         elif (declared := role(member)) and declared[0] == kind:
             yield name, declared[1]
 

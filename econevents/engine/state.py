@@ -17,6 +17,8 @@ from econevents.engine.luck import Random
 if TYPE_CHECKING:
     from econevents.engine.world import World
 
+LOADED = "_scenario_"
+"""Begins the name of a module that was loaded by its path."""
 REQUIRED: Any = object()
 _IMMUTABLE = (bool, int, float, str, bytes, type(None))
 _ENGINE_FIELDS = frozenset({"id", "world", "_key", "_present", "_scheduled"})
@@ -27,7 +29,6 @@ class Stateful:
 
     _fields: ClassVar[dict[str, Any]] = {}
     _kind: ClassVar[str]
-    # Names the class in a way that outlasts running a notebook's cell again.
     _title: ClassVar[str]
 
     if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Stateful:
 
     def __init_subclass__(cls) -> None:
         cls._kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        cls._title = f"{cls.__module__}.{cls.__qualname__}"
+        cls._title = title_of(cls)
         cls._fields = _declared_fields(cls)
 
     def random(self, purpose: str) -> Random:
@@ -77,6 +78,11 @@ class Stateful:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {getattr(self, 'id', 'not yet added')}>"
+
+
+def title_of(cls: type) -> str:
+    """Names a class, however often its file has been loaded or its notebook cell run."""
+    return f"{cls.__module__.removeprefix(LOADED)}.{cls.__qualname__}"
 
 
 def role(member: object) -> tuple[str, Any] | None:
@@ -155,6 +161,10 @@ class Part(Stateful):
 
     def pulse(self, world: World) -> None:
         """Called as each pulse opens, in the order of the scenario's parts."""
+
+    def offers(self, agent: Agent, action: str) -> bool:
+        """Whether a model that decides for `agent` is shown one of this part's actions."""
+        return True
 
     def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
         """Update state restored from an earlier `version`.

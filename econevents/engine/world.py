@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
 from types import SimpleNamespace
@@ -21,7 +22,7 @@ from econevents.engine.measuring import measure
 from econevents.engine.population import Population
 from econevents.engine.recording import Recorder
 from econevents.engine.scenario import Scenario, members
-from econevents.engine.state import Agent, Part, Stateful
+from econevents.engine.state import Agent, Part, Stateful, title_of
 from econevents.engine.times import FOREVER, Time, seconds, time_text
 from econevents.engine.wakeups import WakeUps
 
@@ -39,6 +40,19 @@ class Params(SimpleNamespace):
         raise ScenarioError(f"world.params.{name} can only be changed by an intervention.")
 
 
+class _Reactions(dict[type, list[Callable[["World", Any], None]]]):
+    """The reactions to each class of news, found by its title the first time."""
+
+    def __init__(self) -> None:
+        self._by_title: defaultdict[str, list[Any]] = defaultdict(list)
+
+    def add(self, kind: type, reaction: Callable[[World, Any], None]) -> None:
+        self._by_title[title_of(kind)].append(reaction)
+
+    def __missing__(self, kind: type) -> list[Any]:
+        return self.setdefault(kind, self._by_title[title_of(kind)])
+
+
 class World:
     """One economy at one second. `now` is that second.
 
@@ -50,6 +64,7 @@ class World:
         self.now = 0
         self.scenario = scenario
         self.params = Params(**params)
+        self._lists = {k: deepcopy(v) for k, v in params.items() if isinstance(v, list | dict)}
         self.currency = "XXX"  # ISO 4217 for "no particular currency"
         self.minor_units = 100
         self._clock = Clock(self)
@@ -62,11 +77,12 @@ class World:
         self._wakeups = WakeUps(self)
         self._parts: dict[str, Part] = {}
         self._metrics: list[tuple[str, Part, Metric]] = []
-        self._reactions: dict[type, list[Callable[[World, Any], None]]] = {}
+        self._reactions = _Reactions()
         self._actions = self._recorder.declare("actions", _ACTION_COLUMNS).cells
         self._readings = self._recorder.declare("metrics", _METRIC_COLUMNS, hashed=False).cells
         self._tries: defaultdict[str, int] = defaultdict(int)
         self._refusals: defaultdict[str, int] = defaultdict(int)
+        self._services: dict[str, Any] = {}  # what reaches outside the simulation; never saved
         self._building = False
         self._uses_simpy = False
 
@@ -108,9 +124,13 @@ class World:
             if any(account.id == label for account in self.accounts(owner)):
                 raise ScenarioError(f"There is an account called {label} already.")
         floor = -LIMIT if outside else -credit
-        account = Account(label, held_by, sector, good, floor, balance, balance)
+        opening = 0 if self.now else balance
+        account = Account(label, held_by, sector, good, floor, opening, opening)
         self._ledger.open(account)
         self._owners.opened(account)
+        if balance != opening:  # a part that joins at a fork brings its money from outside
+            source = self.open_account(outside=True, good=good, sector="endowments")
+            self.pay(source, account, balance, "endowment")
         return account
 
     def accounts(self, owner: Agent | Part) -> Sequence[Account]:
@@ -180,7 +200,7 @@ class World:
 
     def announce(self, news: object) -> None:
         """Tell the parts that react to this class of news, at once and in their order."""
-        for react in self._reactions.get(type(news), ()):
+        for react in self._reactions[type(news)]:
             react(self, news)
 
     def success_rates(self) -> dict[str, float]:
@@ -216,11 +236,11 @@ class World:
         for name, parameter in self.scenario.parameters.items():
             if parameter.owner == cls.__name__:
                 vars(part)[name] = getattr(self.params, name)
-        for name, columns in members(cls, "record"):
-            setattr(part, name, self._recorder.declare(name, columns))
+        for name, table in members(cls, "record"):
+            setattr(part, name, self._recorder.declare(name, table.columns, hashed=table.hashed))
         self._metrics += [(name, part, metric) for name, metric in members(cls, "metric")]
         for name, kind in members(cls, "reaction"):
-            self._reactions.setdefault(kind, []).append(getattr(part, name))
+            self._reactions.add(kind, getattr(part, name))
         for name, step in members(cls, "replacement"):
             owner = self._owner_of(step)
             usual = getattr(owner, step.__name__)
@@ -246,11 +266,19 @@ class World:
 
     def _set_param(self, name: str, value: Any) -> None:
         if getattr(self.params, name) != value:
-            vars(self.params)[name] = value
+            vars(self.params)[name], self._lists[name] = value, deepcopy(value)
             for part in self._parts.values():
                 if type(part).__name__ == self.scenario.parameters[name].owner:
                     vars(part)[name] = value
             self.announce(ParameterChanged(name))
+
+    def _check_params(self) -> None:
+        for name, given in self._lists.items():
+            if getattr(self.params, name) != given:
+                raise ScenarioError(
+                    f"The parameter {name} has been changed in place, which a checkpoint would "
+                    "lose. Copy it into a field in `build`, and change that."
+                )
 
     def _start_pulses(self) -> None:
         """Queue the engine's own steps, after a build or a restore."""

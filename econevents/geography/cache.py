@@ -2,15 +2,12 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
 
-from platformdirs import user_cache_path
-
+from econevents.engine.cache import cache_folder
 from econevents.engine.errors import InputError
 
 T = TypeVar("T")
@@ -22,8 +19,7 @@ def cache_key(*inputs: object) -> str:
 
 def cached(shelf: str, key: str, make: Callable[[], bytes], read: Callable[[bytes], T]) -> T:
     """What `read` makes of the entry; if it is absent, or `read` refuses it, it is made anew."""
-    folder = Path(os.environ.get("ECONEVENTS_CACHE") or user_cache_path("econevents"))
-    path = folder / shelf / key
+    path = cache_folder() / shelf / key
     with suppress(OSError, InputError):
         return read(path.read_bytes())
     data = make()

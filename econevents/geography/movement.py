@@ -30,6 +30,10 @@ class Located(Agent):
 
     node: int
 
+    def is_visible(self) -> bool:
+        """Keep this in step with calls to `Streets.enter` and `Streets.leave`."""
+        return True
+
 
 @dataclass(slots=True)
 class Trip:
@@ -46,6 +50,9 @@ class Walker(Located):
     """Someone who walks. During a `trip`, `node` is where it began."""
 
     trip: Trip | None = None
+
+    def is_visible(self) -> bool:
+        return self.trip is None
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class Streets(Part):
     def _standing(self) -> defaultdict[int, set[Located]]:
         standing = defaultdict(set)
         for agent in self.world.agents(Located):
-            if getattr(agent, "trip", None) is None:
+            if agent.is_visible():
                 standing[agent.node].add(agent)
         return standing
 
@@ -105,15 +112,25 @@ class Streets(Part):
     @action
     def look_around(self, walker: Walker) -> list[Located]:
         """See the businesses, and the people who are not walking, within sight."""
+        return self.in_sight(walker)
+
+    def in_sight(self, walker: Walker) -> list[Located]:
+        """Nearest first."""
         x, y = self.town.x, self.town.y
-        near = (x - x[walker.node]) ** 2 + (y - y[walker.node]) ** 2 <= self.sight_m**2
-        seen = [a for node in np.flatnonzero(near).tolist() for a in self._standing.get(node, ())]
-        return sorted((agent for agent in seen if agent is not walker), key=lambda agent: agent.id)
+        squares = (x - x[walker.node]) ** 2 + (y - y[walker.node]) ** 2
+        nodes = np.flatnonzero(squares <= self.sight_m**2).tolist()
+        seen = [a for node in nodes for a in self._standing.get(node, ()) if a is not walker]
+        return sorted(seen, key=lambda agent: (squares[agent.node], agent.id))
+
+    def sees(self, walker: Walker, other: Walker) -> bool:
+        x, y, here, there = self.town.x, self.town.y, walker.node, other.node
+        standing = other in self._standing.get(there, ()) and not walker.trip
+        return standing and (x[there] - x[here]) ** 2 + (y[there] - y[here]) ** 2 <= self.sight_m**2
 
     @action
     def go(self, walker: Walker, to: Located) -> Result | None:
         """Walk to a business, or to where someone is."""
-        return self.walk(walker, to.node)
+        return self.walk(walker, to.node) if to.node >= 0 else refuse("unreachable")
 
     def walk(self, walker: Walker, node: int) -> Result | None:
         """Start a walk to any node. For actions to call: it is not logged as one."""

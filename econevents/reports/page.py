@@ -10,6 +10,7 @@ from econevents.reports import words
 from econevents.reports.arms import control_of
 from econevents.reports.blocks import Cell
 from econevents.reports.businesses import map_section
+from econevents.reports.decisions import decisions_section
 from econevents.reports.flows import flows_section
 from econevents.reports.gains import gains_section
 from econevents.reports.metrics import changes_section, metrics_section
@@ -44,6 +45,7 @@ def _page(run: Run, against: Run | None) -> str:
         map_section(run, control),
         gains_section(run, control),
         metrics_section(readings, control),
+        decisions_section(run),
         flows_section(run),
         wealth_section(run, control),
     ]

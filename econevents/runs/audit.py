@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from econevents.runs.reading import Run
+from econevents.runs.tape import Tape
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def audit(run: Run) -> Verdict:
         *_books("goods", goods, run.table("stocks")),
         _metrics(run, money),
         _complete(run, {"transactions": len(money), "goods": len(goods)}),
+        *_calls(run),
     ]
     return Verdict(tuple(checks))
 
@@ -137,6 +139,25 @@ def _metrics(run: Run, legs: pd.DataFrame) -> Check:
             if value != total / scale
         ][:1]
     return _check("money metrics", problems, f"{count:,} readings recomputed")
+
+
+def _calls(run: Run) -> Iterator[Check]:
+    tape, stated = Tape(run.path), run.info.llm
+    used = run.table("decisions") if "decisions" in run.table_names() else pd.DataFrame()
+    if used.empty and not stated.calls and not tape.path.exists():
+        return
+    tokens, summed = tape.tokens(), tape.usage()
+    problems = (
+        [] if summed == stated else [f"run.json has {stated}, but the tape adds up to {summed}"]
+    )
+    problems += [
+        f"the reply to {row.agent!s} at second {row.observed!s} is not on the tape as recorded"
+        for row in used.itertuples()
+        if tokens.get(str(row.key)) != (row.prompt_tokens, row.completion_tokens)
+    ]
+    yield _check(
+        "LLM calls", problems, f"{summed.calls:,} calls add up; {len(used):,} replies are taped"
+    )
 
 
 def _complete(run: Run, found: dict[str, int]) -> Check:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
+from econevents.runs.tape import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,15 @@ class MetricInfo(BaseModel):
     kinds: list[str]
 
 
+class Access(BaseModel):
+    """How the model was last reached. A server's address is left out, as it may hold a secret."""
+
+    budget_usd: float | None = None
+    max_calls: int | None = None
+    price: tuple[float, float] | None = None
+    own_server: bool = False
+
+
 class RunInfo(BaseModel):
     """The contents of `run.json`."""
 
@@ -55,6 +65,7 @@ class RunInfo(BaseModel):
     currency: str = ""
     minor_units: int = 0
     pulse: int
+    parts: list[str]
     params: dict[str, Any]
     lineage: list[dict[str, Any]]
     metrics: dict[str, float] = {}
@@ -66,6 +77,8 @@ class RunInfo(BaseModel):
     inputs: dict[str, StoredInput]
     versions: dict[str, str]
     platform: str
+    llm: Usage = Usage()
+    llm_access: Access = Access()
     notes: list[str] = []
     checkpoint_every: int | None = None
     checkpoints: list[Mark] = []
@@ -128,6 +141,27 @@ class Run:
             raise InputError(f"source/{stored.file} in {self.path} has changed since the run.")
         return found
 
+    def files_before(self, mark: Mark) -> list[Path]:
+        """The tables' files up to a checkpoint, which must hold just the rows that it counted."""
+        import pyarrow.parquet as pq
+
+        found = []
+        for name, count in mark.rows.items():
+            folder = self.path / "tables" / name
+            files = [
+                p for p in folder.glob("*.parquet") if p.stem.isdigit() and int(p.stem) < count
+            ]
+            try:
+                rows = sum(pq.read_metadata(file).num_rows for file in files)
+            except (OSError, ValueError) as error:
+                raise InputError(f"The table {folder} is damaged: {error}") from None
+            if rows != count:
+                raise InputError(
+                    f"{folder} has {rows:,} of its {count:,} rows. Copy the run again."
+                )
+            found += files
+        return found
+
     def require_closed(self) -> None:
         if self.info.status == "running":
             raise InputError(
@@ -137,6 +171,8 @@ class Run:
 
 
 def _read_info(path: Path) -> RunInfo:
+    if path.parent.suffix == ".zip":
+        raise InputError(f"{path.parent} is an archive. Unzip it, and give the folder.")
     if not path.is_file():
         raise InputError(f"{path.parent} is no run folder: it has no run.json. Check the path.")
     try:

@@ -117,16 +117,17 @@ class RunWriter(Run):
 
     def rewind(self, mark: Mark | None) -> None:
         """Drop the rows that were written after a checkpoint, or all of them."""
+        kept = set(self.files_before(mark)) if mark else set()
         self._batches.clear()
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
         for path in (self.path / "tables").glob("*/*.parquet"):
-            if path.parent.name != "baseline" and not _precedes(path, self.rows):
+            if path.parent.name != "baseline" and path not in kept:
                 path.unlink()
 
     def remember(self, parent: Run) -> None:
         """Keep how the parent turned out, so that a report can set the two side by side."""
         for name in {"metrics", "agents"}.intersection(parent.table_names()):
-            files = sorted((parent.path / "tables" / name).glob("*.parquet"))
+            files = sorted((parent.path / "tables" / name).glob("[!.]*.parquet"))
             if files and parent.info.status != "running":
                 write_file(self.path / "parent" / f"{name}.parquet", _bytes(pq.read_table(files)))
 
@@ -136,7 +137,7 @@ class RunWriter(Run):
             return
         self.rows = {name: count for name, count in mark.rows.items() if count}
         self.info.checkpoints = [each for each in parent.marks if each.time <= mark.time]
-        files = [p for p in (parent.path / "tables").glob("*/*.parquet") if _precedes(p, self.rows)]
+        files = parent.files_before(mark)
         files += [p for each in self.marks if (p := parent.checkpoint_path(each)).is_file()]
         for path in files:
             copy = self.path / path.relative_to(parent.path)
@@ -148,10 +149,6 @@ def _bytes(table: pa.Table) -> Any:
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer)
     return buffer.getvalue()
-
-
-def _precedes(path: Path, rows: Mapping[str, int]) -> bool:
-    return path.stem.isdigit() and int(path.stem) < rows.get(path.parent.name, 0)
 
 
 def _arrow(columns: Columns, cells: Mapping[str, list[Any]]) -> pa.Table:

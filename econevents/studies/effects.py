@@ -13,6 +13,7 @@ from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import census, measure
 from econevents.engine.times import Time, seconds, time_text
 from econevents.engine.world import World
+from econevents.minds.settings import LLM
 from econevents.running import advance_unrecorded
 from econevents.simulation import Checkpoint, Do, Simulation, Source
 
@@ -30,13 +31,15 @@ def effect(
     do: Do = (),
     scenario: Source | None = None,
     futures: int = 20,
+    llm: LLM | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> Effect:
     """What the interventions in `do`, and the parts that `scenario` adds, change by `until`.
 
     Each future is run with and without the change, on the same luck. The interval covers the
     luck to come in this one town; other seeds give other towns. `progress` is told how many
-    futures are done.
+    futures are done. A model's replies go onto the simulation's tape, so that no arm and no later
+    call pays for one again.
     """
     import pandas as pd
 
@@ -57,14 +60,15 @@ def effect(
     totals = [name for name, metric in treated.scenario._metrics().items() if metric.cumulative]
     world = _world_at(base, start)
     treated.check_last_fork(world)
+    treated.warn_of_idle_interventions(end)
     baseline = pd.DataFrame(census(world)).set_index("agent") if world.agents() else pd.DataFrame()
     so_far = {(name, unit): value for name, unit, value in measure(world) if name in totals}
 
     pairs, outcomes = [], []
     for future in range(futures):
         arms = [
-            _run(base.fork(start.time, (), future), start, end, so_far),
-            _run(base.fork(start.time, do, future, extension), start, end, so_far),
+            _run(base.fork(start.time, (), future), start, end, so_far, llm),
+            _run(base.fork(start.time, do, future, extension), start, end, so_far, llm),
         ]
         readings = side_by_side(arms[0][0], arms[1][0], ["metric", "unit", "time"], _ARMS)
         # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
@@ -94,14 +98,19 @@ def _world_at(recipe: Recipe, start: Checkpoint) -> World:
 
 
 def _run(
-    recipe: Recipe, start: Checkpoint, end: int, so_far: dict[tuple[str, str | None], float]
+    recipe: Recipe,
+    start: Checkpoint,
+    end: int,
+    so_far: dict[tuple[str, str | None], float],
+    llm: LLM | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One arm's metrics over time, with totals counted from the fork, and its agents' outcomes."""
     import pandas as pd
 
     world = _world_at(recipe, start)
     world._record_metrics()
-    advance_unrecorded(world, end)
+    with start.simulation._lending_tape(world, llm, end):
+        advance_unrecorded(world, end)
     if end % recipe.scenario.measure_every:
         world._record_metrics()
     readings = world._recorder.records["metrics"].drain()
@@ -167,6 +176,7 @@ class Effect:
         from econevents.reports.plots import plot_groups
 
         table = self.by(attribute).reset_index()
+        table = table.dropna(subset="estimate")
         names = _chosen(outcomes, table["outcome"], "outcome") or list(table["outcome"].unique())
         return plot_groups(table, attribute, names, f"Effect of {self.change}")
 
@@ -174,7 +184,7 @@ class Effect:
         """Each agent's own effect on an outcome, where it lives or trades."""
         from econevents.reports.maps import map_of, plot_gains
 
-        _chosen(outcome, self.outcomes["outcome"], "outcome")
+        _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
         town = map_of(self.start.simulation._recipe.params)
         if town is None or "lon" not in self.baseline:
             raise InputError("This scenario has no map, or its agents have no `lon` and `lat`.")
@@ -199,5 +209,5 @@ def _chosen(names: str | Sequence[str] | None, known: Iterable[str], kind: str) 
     chosen, offered = [names] if isinstance(names, str) else list(names or ()), set(known)
     for name in chosen:
         if name not in offered:
-            raise unknown(kind, name, offered)
+            raise unknown(f"{kind} of both arms,", name, offered)
     return chosen

@@ -6,7 +6,18 @@ import pytest
 
 import econevents as ee
 
-COMMANDS = ["list", "run", "resume", "fork", "compare", "verify", "report", "map", "new"]
+COMMANDS = [
+    "list",
+    "run",
+    "resume",
+    "fork",
+    "compare",
+    "verify",
+    "report",
+    "memories",
+    "map",
+    "new",
+]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

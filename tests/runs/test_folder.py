@@ -84,7 +84,10 @@ def test_replay_catches_an_edit_that_keeps_the_books(folder, cli):
 def test_verify_shares_no_code_with_the_ledger():
     tree = ast.parse(Path(audit.__file__).read_text())
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
-    assert {m for m in modules if m.startswith("econevents")} == {"econevents.runs.reading"}
+    assert {m for m in modules if m.startswith("econevents")} == {
+        "econevents.runs.reading",
+        "econevents.runs.tape",
+    }
 
 
 def test_flushes_and_checkpoints_leave_no_trace(monkeypatch):

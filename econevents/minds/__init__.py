@@ -1,0 +1,18 @@
+"""Agents that think: by a language model, with memory, a persona and a sentiment."""
+
+from econevents.minds.bank import search_memories
+from econevents.minds.memory import Memories
+from econevents.minds.outlook import Persona, Sentiment
+from econevents.minds.policy import Minds
+from econevents.minds.thinker import Experience, Reflection, Thinker
+
+__all__ = [
+    "Experience",
+    "Memories",
+    "Minds",
+    "Persona",
+    "Reflection",
+    "Sentiment",
+    "Thinker",
+    "search_memories",
+]

@@ -1,0 +1,135 @@
+"""Short-term and long-term memory."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from econevents.engine.declarations import action, derived, observation, on, param, record
+from econevents.engine.results import Result, refuse
+from econevents.engine.state import Agent, Part
+from econevents.engine.times import DAY, WEEK
+from econevents.engine.world import World
+from econevents.minds.embedding import MINILM
+from econevents.minds.estimating import DryOracle
+from econevents.minds.oracle import oracle_of
+from econevents.minds.policy import Minds
+from econevents.minds.prompts import Share
+from econevents.minds.thinker import Experience, Headline, Reflection, Thinker
+
+RECENT = 6
+RECALLED = 3
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    time: int
+    text: str
+    importance: float
+    about: Agent | None = None
+
+    def shown(self, world: World) -> dict[str, Any]:
+        about = {"about": self.about.id} if self.about else {}
+        return {"day": self.time // DAY, "text": self.text} | about
+
+    def weight(self, now: int) -> float:
+        """Half for importance, and half for recency, which halves each week."""
+        return float(0.5 * self.importance + 0.5 * 0.5 ** ((now - self.time) / WEEK))
+
+
+class Memories(Part):
+    """Each agent's memories are its state, so a fork has those before it and no sibling's.
+
+    Recall ranks all of one agent's memories exactly. An approximate index would not replay.
+    """
+
+    memory: bool = param(True, "Whether agents remember", live=True)
+    memory_size: int = param(200, "The most long-term memories that one keeps", ge=1)
+    embedding_model: str = param(MINILM, "This one runs locally; any other through LiteLLM")
+
+    recent: dict[Agent, deque[str]] = {}
+    stored: dict[Agent, list[Memory]] = {}
+
+    memories = record(agent=str, text=str, importance=float)
+
+    @derived
+    def minds(self) -> Minds:
+        return self.world.part(Minds)
+
+    def offers(self, agent: Agent, action: str) -> bool:
+        return self.memory
+
+    def _embeds(self, agent: Agent) -> bool:
+        return self.minds.drives(agent) and not isinstance(oracle_of(self.world), DryOracle)
+
+    @action
+    def remember(
+        self, agent: Thinker, text: str, importance: Share = 0.5, about: Agent | None = None
+    ) -> Result | None:
+        """Keep a note for later, with its importance from 0 to 1."""
+        if not self.memory:
+            return refuse("no_memory")
+        self.store(agent, text, importance, about)
+        return None
+
+    def store(self, agent: Agent, text: str, importance: float, about: Agent | None = None) -> None:
+        now, stored = self.world.now, self.stored.setdefault(agent, [])
+        if self._embeds(agent):
+            oracle_of(self.world).embed(self.embedding_model, text)
+        stored.append(Memory(now, text, float(importance), about))
+        if len(stored) > self.memory_size:
+            stored.remove(min(stored, key=lambda memory: memory.weight(now)))
+        self.memories.add(agent.id, text, importance)
+
+    @action
+    def recall(self, agent: Thinker, topic: str) -> Result | list[Memory]:
+        """Search your memory."""
+        return self._best(agent, topic) if self.memory else refuse("no_memory")
+
+    def _best(self, agent: Agent, topic: str) -> list[Memory]:
+        if not (stored := self.stored.get(agent)):
+            return []
+        if self._embeds(agent):
+            embed, model = oracle_of(self.world).embed, self.embedding_model
+            vectors = np.array([embed(model, memory.text) for memory in stored], dtype=float)
+            similarity = (vectors * embed(model, topic)).sum(axis=1).tolist()
+        else:  # by shared words, so that rule agents need no download
+            words = set(_WORD.findall(topic.lower()))
+            shared = [len(words.intersection(_WORD.findall(m.text.lower()))) for m in stored]
+            similarity = [count / max(len(words), 1) for count in shared]
+        now = self.world.now
+        scores = [
+            near + memory.weight(now) for near, memory in zip(similarity, stored, strict=True)
+        ]
+        return [stored[i] for i in sorted(range(len(stored)), key=lambda i: -scores[i])[:RECALLED]]
+
+    @on(Experience)
+    def _note(self, world: World, news: Experience) -> None:
+        if self.memory and self.minds.drives(news.agent):
+            self.recent.setdefault(news.agent, deque(maxlen=RECENT)).append(news.text[:300])
+
+    @on(Reflection)
+    def _keep_summary(self, world: World, news: Reflection) -> None:
+        if self.memory and news.summary:
+            self.store(news.agent, news.summary, news.importance)
+
+    @on(Headline)
+    def _keep_news(self, world: World, news: Headline) -> None:
+        for agent in world.agents(Thinker):
+            if self.memory and self.minds.drives(agent):
+                self.store(agent, f"In the news: {news.text}"[:500], 0.7)
+
+    @observation(Thinker)
+    def _comes_to_mind(self, world: World, agent: Thinker) -> dict[str, Any]:
+        if not self.memory:
+            return {}
+        recent, stored = list(self.recent.get(agent, ())), self.stored.get(agent, [])
+        recalled = (
+            stored
+            if len(stored) <= RECALLED
+            else self._best(agent, " ".join(recent[-2:]) or "today")
+        )
+        return {"recent": recent, "memories": recalled}

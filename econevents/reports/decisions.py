@@ -1,0 +1,47 @@
+"""The report's section on a language model's decisions: what failed, and what came of it."""
+
+import pandas as pd
+
+from econevents.reports.blocks import Section, Table
+from econevents.reports.words import MISSING
+from econevents.runs.reading import Run
+
+
+def decisions_section(run: Run) -> Section | None:
+    if "decisions" not in run.table_names() or (calls := run.table("decisions")).empty:
+        return None
+    usage = run.info.llm
+    cost = "an unknown cost" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
+    lead = (
+        f"{len(calls):,} replies were used, of which {calls['problem'].notna().sum():,} were "
+        f"invalid. This run bought {usage.calls:,} calls, for {cost}, and inherited "
+        f"{usage.inherited_calls:,}."
+    )
+    if (failed := run.info.metrics.get("failed_decisions")) is not None:
+        lead += f" After repairs, {failed:.1%} of decisions failed."
+    columns = ["Action", "Tries", "Succeeded", "Repeated after a refusal", "After a success"]
+    note = (
+        "The last two columns give how often an agent's next choice was the same action. Agents "
+        "turn away from an action that fails if the first is the lower."
+    )
+    rows = [
+        [str(name), f"{int(tries):,}", *(MISSING if pd.isna(x) else f"{x:.0%}" for x in shares)]
+        for name, tries, *shares in action_table(calls).itertuples()
+    ]
+    return Section("The model's decisions", lead, [Table("", columns, rows, note)])
+
+
+def action_table(calls: pd.DataFrame) -> pd.DataFrame:
+    chosen = calls[calls["action"].notna() & (calls["action"] != "reflect")]
+    action, ok = chosen["action"], chosen["refusal"].isna()
+    following = action.groupby(chosen["agent"]).shift(-1)
+    repeated = (following == action).astype(float).where(following.notna())
+    table = pd.DataFrame(
+        {
+            "tries": ok.groupby(action).size(),
+            "succeeded": ok.groupby(action).mean(),
+            "after_refusal": repeated.where(~ok).groupby(action).mean(),
+            "after_success": repeated.where(ok).groupby(action).mean(),
+        }
+    )
+    return table.sort_values("tries", ascending=False, kind="stable")

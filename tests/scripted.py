@@ -1,0 +1,153 @@
+"""A scripted OpenAI-compatible server on loopback. What it says is no finding."""
+
+import json
+import random
+import re
+import threading
+import time
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import econevents as ee
+
+KEY = "sk-test-0123456789abcdef"
+
+
+def situation(request):
+    return json.loads(request["messages"][-1]["content"].rpartition("\n\n")[0])
+
+
+def live(request, luck):
+    """A plausible choice, from the situation and some luck."""
+    seen = situation(request)
+    if "reflect now" in request["messages"][-1]["content"]:
+        summary = f"An ordinary day, number {luck.randrange(99)}."
+        return "reflect", {
+            "summary": summary,
+            "importance": 0.4,
+            "assessment": 0.5,
+            "confidence": 0.8,
+            "thrift": 1,
+        }
+    if "menu" in seen:
+        line = luck.choice(seen["menu"])
+        return "set_price", {
+            "item": line["item"],
+            "price": round(line["price"] * luck.uniform(0.9, 1.1), 2),
+        }
+    last = seen.get("your_last_action", {})
+    if last.get("action") == "search_places" and last.get("found"):
+        return "go", {"to": last["found"][0]["id"]}
+    if last.get("action") == "go":
+        return "view_menu", {"business": last["to"]["id"]}
+    if last.get("action") == "view_menu" and last.get("found"):
+        return "buy", {
+            "business": last["business"]["id"],
+            "item": luck.choice(last["found"])["item"],
+        }
+    return luck.choice(
+        [
+            ("search_places", {"category": "cafe"}),
+            ("eat", {}),
+            ("wait", {}),
+            ("wait", {}),
+            ("deposit", {"amount": luck.randrange(1, 9)}),
+            ("remember", {"text": f"Note {luck.randrange(9)} on the weather"}),
+            ("recall", {"topic": "rain"}),
+            ("sleep", {"hours": 3}),
+        ]
+    )
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests, self.answered, self.times = [], [], []
+        self.script = live
+        self.repeatable = True
+        self.latency_s = 0
+        self.fault = lambda number: None
+        self.usage = True
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+        self.key, self.situation = KEY, situation
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def llm(self, **options):
+        return ee.LLM(api_base=self.url, **options)
+
+    def handle_error(self, request, client_address):
+        pass  # a client that has timed out or been killed
+
+    def answer(self, request):
+        with self.lock:
+            self.requests.append(request)
+            self.times.append(time.monotonic())
+            number, self.in_flight = len(self.requests), self.in_flight + 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        time.sleep(random.Random(number).uniform(0, self.latency_s))
+        with self.lock:
+            self.in_flight -= 1
+        if fault := self.fault(number):
+            status, headers = fault if isinstance(fault, tuple) else (fault, {})
+            return status, headers, {"error": {"message": f"No: {KEY}", "type": "error"}}
+        self.answered.append(request)
+        size = len(json.dumps(request)) // 4
+        usage = {"usage": {"prompt_tokens": size, "completion_tokens": 9, "total_tokens": size + 9}}
+        if "input" in request:
+            vector = [len(re.findall(letter, request["input"][0])) + 0.1 for letter in "aeiou"]
+            return (
+                200,
+                {},
+                {"data": [{"embedding": vector, "index": 0, "object": "embedding"}], **usage},
+            )
+        seed = (
+            sha256(json.dumps(request["messages"]).encode()).digest() if self.repeatable else number
+        )
+        reply = {"id": "x", "object": "chat.completion", "created": 0, "model": request["model"]}
+        choices = self.choices(request, self.script(request, random.Random(seed)))
+        return 200, {}, reply | {"choices": choices} | (usage if self.usage else {})
+
+    def choices(self, request, said):
+        if said is None:
+            return []
+        if isinstance(said, str):
+            message = {"content": said}
+        elif "tools" not in request:
+            message = {"content": json.dumps({"action": {"name": said[0], "arguments": said[1]}})}
+        else:
+            arguments = said[1] if isinstance(said[1], str) else json.dumps(said[1])
+            function = {"name": said[0], "arguments": arguments}
+            message = {
+                "tool_calls": [{"id": str(time.time()), "type": "function", "function": function}]
+            }
+        return [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **message}}]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status, headers, reply = self.server.answer(request)
+        body = json.dumps(reply).encode()
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
