@@ -36,5 +36,5 @@ bench: .venv/extras
 	$(PYTHON) -c "open('$@', 'w')"
 
 .venv/extras: .venv/installed
-	$(INSTALL) ".[llm,test,lint]"
+	$(INSTALL) ".[cluster,llm,test,lint]"
 	$(PYTHON) -c "open('$@', 'w')"

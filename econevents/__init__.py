@@ -27,7 +27,7 @@ from econevents.engine.times import DAY, HOUR, seconds
 from econevents.engine.world import World
 from econevents.minds.settings import LLM, StoppedError
 from econevents.simulation import Checkpoint, Simulation
-from econevents.studies.effects import Effect, effect
+from econevents.studies import Arm, Effect, Study, effect, grid, run_study
 from econevents.tables import Table
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "LLM",
     "Account",
     "Agent",
+    "Arm",
     "CheckError",
     "Checkpoint",
     "Effect",
@@ -49,12 +50,14 @@ __all__ = [
     "ScenarioError",
     "Simulation",
     "StoppedError",
+    "Study",
     "Table",
     "World",
     "action",
     "derived",
     "effect",
     "flow",
+    "grid",
     "intervention",
     "load",
     "metric",
@@ -65,6 +68,7 @@ __all__ = [
     "record",
     "refuse",
     "replaces",
+    "run_study",
     "seconds",
     "step",
 ]

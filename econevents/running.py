@@ -9,7 +9,7 @@ from time import monotonic
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, world_before
 from econevents.causal.snapshots import snapshot, uncollected
-from econevents.engine.measuring import census, measure
+from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.world import World
 from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark
@@ -107,15 +107,14 @@ class Runner:
         for name, ending in rows.items():
             folder.end_with(name, records[name].columns, ending)
         folder.replace_table("agents", world.now, census(world))
-        folder.info.metrics = {
-            name if unit is None else f"{name}[{unit}]": value for name, unit, value in readings
-        }
+        folder.info.metrics = labelled(readings)
         folder.info.status, folder.info.llm = status, Tape(folder.path).usage()
         folder.save_info()
 
     def begin(self) -> None:
         """Close a new run or fork for the first time, and note its agents before any change."""
         self.folder.replace_table("baseline", self.world.now, census(self.world))
+        self.folder.info.metrics_at_fork = labelled(measure(self.world))
         self.close("finished" if self.folder.info.until <= self.world.now else "stopped")
 
 

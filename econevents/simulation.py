@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from econevents.analysis.comparison import Comparison
+    from econevents.reports.traces import Trail
     from econevents.runs.audit import Verdict
 
 log = logging.getLogger("econevents")
@@ -284,6 +285,14 @@ class Simulation:
         from econevents.analysis.comparison import compare
 
         return compare(self._folder, other._folder)
+
+    def follow(self, kind: str) -> Trail:
+        """Trace all payments of one kind, such as `grant`, through the ledger."""
+        from econevents.reports.traces import Trail
+
+        trail = Trail(Run(self.path), kind)
+        vars(trail)["simulation"] = self  # keeps a temporary folder there, for its map
+        return trail
 
     def verify(self, *, replay: bool = False) -> Verdict:
         """Check the books from the tables alone. With `replay`, also run it all again."""

@@ -1,5 +1,14 @@
 """Estimators, measures and first divergence: tables in, tables out."""
 
+from econevents.analysis.estimates import replications_needed
 from econevents.analysis.measures import gini, quintiles, rank_correlation
+from econevents.analysis.panels import difference_in_differences, event_study
 
-__all__ = ["gini", "quintiles", "rank_correlation"]
+__all__ = [
+    "difference_in_differences",
+    "event_study",
+    "gini",
+    "quintiles",
+    "rank_correlation",
+    "replications_needed",
+]

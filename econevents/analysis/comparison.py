@@ -120,6 +120,9 @@ def replay_check(run: Run, again: Run) -> Check:
     # A later release may measure more.
     theirs = theirs[theirs["metric"].isin(run.info.metric_definitions)]
     divergence = divergence or first_difference("metrics", ours, theirs)
+    ours, theirs = run.table("agents"), again.table("agents")
+    shared = ours.columns.intersection(theirs.columns)
+    divergence = divergence or first_difference("agents", ours[shared], theirs[shared])
     if divergence is None and run.info.digest == again.info.digest:
         return Check("replay", True, f"the same rows, and the same digest {run.info.digest[:12]}")
     causes = [*differences(run.info), *run.info.notes] or [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from econevents.cli import inspecting, maps, scenarios, simulating
+from econevents.cli import inspecting, maps, scenarios, simulating, studying
 from econevents.cli.output import Answer, guarded
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ _COMMANDS: dict[str, Callable[..., Answer]] = {
     "compare": inspecting.compare,
     "verify": inspecting.verify,
     "report": inspecting.report,
+    "study": studying.study,
     "memories": inspecting.memories,
     "map": maps.load,
     "new": scenarios.new,

@@ -13,7 +13,9 @@ from econevents.engine.times import time_text
 from econevents.minds import search_memories
 from econevents.minds.settings import LLM
 from econevents.runs.reading import Run
+from econevents.runs.studies import StudyFolder, is_study
 from econevents.simulation import Simulation
+from econevents.studies import StudyResult
 
 
 def compare(
@@ -56,7 +58,9 @@ def verify(
     """Reconcile the books, and recompute the money metrics, from the tables alone."""
     from econevents.runs.audit import audit
 
-    if replay:
+    if is_study(folder):
+        verdict = StudyResult(folder).verify(replay=replay, scenario=scenario)
+    elif replay:
         simulation = Simulation.open(folder, scenario, **options.assignments(settings))
         verdict = simulation.verify(replay=True)
     else:
@@ -90,8 +94,12 @@ def report(
     ] = None,
     as_json: Json = False,
 ) -> Answer:
-    """Write report.html in a run's folder."""
+    """Write report.html in a run's or a study's folder."""
     from econevents.reports.page import write_report
+    from econevents.reports.study import write_study_report
 
-    path = write_report(Run(folder), None, Run(against) if against else None)
+    if is_study(folder):
+        path = write_study_report(StudyFolder(folder))
+    else:
+        path = write_report(Run(folder), None, Run(against) if against else None)
     return Answer({"path": str(path)}, f"Wrote {path}")

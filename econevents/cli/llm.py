@@ -21,7 +21,9 @@ def _option(metavar: str, text: str) -> Any:
 
 @dataclass(frozen=True)
 class LlmOptions:
-    model: Annotated[str | None, _option("M", "A LiteLLM model, which turns LLM agents on.")] = None
+    model: Annotated[
+        list[str] | None, _option("M", "A LiteLLM model, which turns LLM agents on.")
+    ] = None
     api_base: Annotated[str | None, _option("URL", "Your own server. It is not stored.")] = None
     llm_agents: Annotated[int | None, _option("N", "The model drives the first N only.")] = None
     concurrency: Annotated[int, _option("N", "Calls at once. It changes no result.")] = 32
@@ -35,8 +37,12 @@ class LlmOptions:
 
     def params(self) -> dict[str, Any]:
         """The options that are parameters of the scenario, since they do change the result."""
-        given = {"model": self.model, "llm_agents": self.llm_agents}
-        return {name: value for name, value in given.items() if value is not None}
+        if self.model and len(self.model) > 1:
+            raise InputError("A run has one --model. Only a study can compare several.")
+        return ({"model": self.model[0]} if self.model else {}) | self.agents()
+
+    def agents(self) -> dict[str, Any]:
+        return {} if self.llm_agents is None else {"llm_agents": self.llm_agents}
 
     def access(self, earlier: RunInfo | None = None) -> LLM:
         """A run that had caps keeps them, afresh for each command, until new ones are given."""

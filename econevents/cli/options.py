@@ -21,6 +21,11 @@ Do = Annotated[
         help="An intervention: NAME=VALUE or name(argument=VALUE), then perhaps @2d or @2d..5d.",
     ),
 ]
+Map = Annotated[str | None, typer.Option("--map", metavar="NAME|FILE", help="The map to run on.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
+]
+Params = Annotated[Path | None, typer.Option(metavar="FILE", help="Parameters, as TOML or JSON.")]
 PrivateInputs = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=FILE", help="An input that the run kept private."),

@@ -18,7 +18,6 @@ from rich.progress import Progress, TimeElapsedColumn
 
 import econevents
 from econevents.engine.errors import CheckError, InputError, ScenarioError
-from econevents.engine.times import time_text
 from econevents.minds.settings import StoppedError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -111,9 +110,15 @@ def columns(rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> str:
 
 
 @contextmanager
-def progress_bar(start: int, end: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     shown = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(*shown, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(f"Running to {time_text(end)}", total=end - start)
-        yield lambda now: bar.update(task, completed=now - start)
+    with Progress(
+        *shown,
+        console=console,
+        transient=True,
+        speed_estimate_period=3600,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -18,7 +18,7 @@ def describe(
     scenario: Annotated[str | None, typer.Argument(help="A name, or a .py file.")] = None,
     as_json: Json = False,
 ) -> Answer:
-    """List the scenarios, or one's parameters, interventions and metrics."""
+    """List the scenarios, or one's parameters, interventions, metrics and studies."""
     if scenario is None:
         rows = [{"name": name, "doc": load(name).doc} for name in installed()]
         return Answer({"scenarios": rows}, columns([list(row.values()) for row in rows]))
@@ -69,7 +69,9 @@ def _sections(scenario: Scenario) -> dict[str, list[dict[str, Any]]]:
             for part in scenario.parts
             for name, _ in members(part, "step")
         ],
-        "studies": [],
+        "studies": [
+            {"name": name, "doc": " ".join(s.doc.split())} for name, s in scenario.studies.items()
+        ],
     }
 
 

@@ -22,16 +22,10 @@ def run(
     scenario: Annotated[str, typer.Argument(help="A name from `econevents list`, or a .py file.")],
     out: options.Out,
     until: Annotated[str, typer.Option(metavar="T", help="When to stop: 36h, 14d, 20y.")] = "14d",
-    source: Annotated[
-        str | None, typer.Option("--map", metavar="NAME|FILE", help="The map to run on.")
-    ] = None,
+    source: options.Map = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Each seed gives another town.")] = 0,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
-    ] = None,
-    params: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Parameters, as TOML or JSON.")
-    ] = None,
+    settings: options.Settings = None,
+    params: options.Params = None,
     do: options.Do = None,
     checkpoint_every: Annotated[
         str | None, typer.Option(metavar="T", help="More checkpoints make forks start sooner.")
@@ -129,8 +123,8 @@ def _finish(
     if llm.dry_run:
         return estimate_answer(simulation.estimate(end, llm=access))
     try:
-        with progress_bar(start, end) as progress:
-            simulation.run(end, llm=access, progress=progress)
+        with progress_bar(f"Running to {time_text(end)}") as show:
+            simulation.run(end, llm=access, progress=lambda now: show(now - start, end - start))
     except (KeyboardInterrupt, StoppedError) as stop:
         warn(f"Stopped. {stop} Continue with `econevents resume {path}`.".replace("  ", " "))
     except InputError:

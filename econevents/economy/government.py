@@ -1,5 +1,6 @@
 """A government that takes VAT, and spends, rebates or keeps it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from econevents.engine.ledger import Account
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR
 from econevents.engine.world import World
+from econevents.minds import Minds
 
 _BUYS_FROM = {"shop": 0.5, "service": 0.5}
 
@@ -52,8 +54,13 @@ class Government(Part):
                 world.pay(self.treasury, resident.wallet, funds // len(residents), "rebate")
                 resident.earned_today += funds // len(residents)
 
-    def _check_grant(self, world: World, recipients: int, **_: object) -> None:
-        if recipients > (residents := len(world.agents(Resident))):
+    def _eligible(self, among: str) -> Sequence[Resident]:
+        everyone = self.world.agents(Resident)
+        driven = [r for r in everyone if self.world.part(Minds).drives(r)] if among == "llm" else []
+        return driven or everyone
+
+    def _check_grant(self, world: World, recipients: int, among: str = "all", **_: object) -> None:
+        if recipients > (residents := len(self._eligible(among))):
             raise InputError(f"A grant cannot have {recipients} recipients among {residents}.")
 
     @intervention(check=_check_grant)
@@ -63,10 +70,14 @@ class Government(Part):
         amount: Annotated[float, Field(ge=0, lt=1e12)],
         recipients: Annotated[int, Field(ge=0)],
         funder: Literal["donors", "government"] = "donors",
+        among: Literal["all", "llm"] = "all",
     ) -> None:
-        """Give `amount` to each of some residents, chosen at random. Donors are from outside."""
+        """Give `amount` to each of some residents, chosen at random. Donors are from outside.
+
+        With `among="llm"` they are drawn from those whom a model drives, if there are any.
+        """
         source = self.donors if funder == "donors" else self.treasury
         if gift := world.money(amount):
-            for resident in self.random("grant").sample(world.agents(Resident), recipients):
+            for resident in self.random("grant").sample(self._eligible(among), recipients):
                 world.pay(source, resident.wallet, gift, "grant")
                 self.grants.add(resident.id, gift, funder)

@@ -3,6 +3,7 @@
 import logging
 import tomllib
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from econevents.economy import registers
@@ -25,8 +26,10 @@ class OwnData(Part):
     prices: Table | None = param(None, "Menus for the categories that it names")
     skip_bad_rows: bool = param(False, "Warn of rows that cannot be used, instead of stopping")
 
+    layout: int = param(0, "Above 0, shuffles the businesses among their premises", ge=0)
+
     places: list[Place] | None = None
-    """The register's businesses, if there is one."""
+    """The businesses, unless they are the map's as they stand."""
     staff: dict[int, int] = {}
     owners: dict[int, str] = {}
     """What the register says of them, by the id of the place."""
@@ -60,6 +63,15 @@ class OwnData(Part):
         self.owners = {row.place.id: row.owner for row in listings if row.owner is not None}
         self._check_owners(listings)
         return listings
+
+    def shuffle_places(self) -> None:
+        if self.layout:
+            places = self.places or self.world.part(Streets).town.places
+            premises = self.random(f"layout {self.layout}").sample(places, len(places))
+            self.places = [
+                replace(place, node=other.node, lon=other.lon, lat=other.lat)
+                for place, other in zip(places, premises, strict=True)
+            ]
 
     def _check_owners(self, listings: list[registers.Listing]) -> None:
         town, known = self.world.part(Streets).town, {None, "resident", "outside"}

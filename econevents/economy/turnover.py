@@ -58,6 +58,7 @@ class Turnover(Part):
     def build(self, world: World) -> None:
         self.outside_owners = world.open_account(outside=True, sector="outside owners")
         listings = world.part(OwnData).read_businesses(self.prices.items)
+        world.part(OwnData).shuffle_places()
         extras = {listing.place.id: listing.extra for listing in listings}
         self._check_premises()
         world.announce(survey := Survey({}))

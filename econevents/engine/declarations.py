@@ -13,9 +13,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
 T = TypeVar("T")
 A = TypeVar("A")
+V = TypeVar("V", covariant=True)
 
-derived = cached_property
-"""Marks a cache: computed on first use, never saved, and computed again after a restore."""
+
+class derived(cached_property[V]):  # noqa: N801  # used as a decorator
+    """Marks a cache: computed on first use, never saved, and computed again after a restore."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # For sending a class to a worker. Before Python 3.12 the base holds a lock.
+        return derived, (self.func,), {"attrname": self.attrname}
 
 
 @dataclass

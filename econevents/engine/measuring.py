@@ -39,6 +39,10 @@ def measure(world: World) -> list[Reading]:
     return readings
 
 
+def labelled(readings: list[Reading]) -> dict[str, float]:
+    return {name if unit is None else f"{name}[{unit}]": value for name, unit, value in readings}
+
+
 def _number(name: str, value: object) -> float | None:
     if type(value) is int:
         return value

@@ -20,7 +20,7 @@ from econevents.engine.times import Time, seconds, time_text
 
 # Arguments of Scenario and Simulation, beside which parameters are passed by keyword.
 _RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every", "llm"}
-_RESERVED |= {"name", "pulse", "measure_every", "types"}
+_RESERVED |= {"name", "pulse", "measure_every", "types", "studies"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Scenario:
         pulse: Time = "1h",
         measure_every: Time | None = None,
         types: Iterable[type] = (),
+        studies: Iterable[Any] = (),
         **defaults: Any,
     ) -> None:
         self.pulse = seconds(pulse)
@@ -59,6 +60,7 @@ class Scenario:
         self.parameters: dict[str, Parameter] = {}
         self._types: dict[str, type] = {}
         self._origin: Origin | None = None
+        self.studies = {study.name: study for study in studies}
         self._add(parts, name, types, defaults)
 
     def extend(
@@ -66,11 +68,13 @@ class Scenario:
         *parts: type[Part],
         name: str | None = None,
         types: Iterable[type] = (),
+        studies: Iterable[Any] = (),
         **defaults: Any,
     ) -> Scenario:
         """A new scenario: this one, with more parts after its own, and other defaults."""
         extended = copy(self)
         extended.parameters, extended._types = dict(self.parameters), dict(self._types)
+        extended.studies = self.studies | {study.name: study for study in studies}
         extended._add(parts, name or (None if parts else self.name), types, defaults)
         return extended
 

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 
 LOADED = "_scenario_"
 """Begins the name of a module that was loaded by its path."""
-REQUIRED: Any = object()
+
+
+class REQUIRED:
+    """Stands for a field's lack of a default. A class, so that it is itself again in a worker."""
+
+
 _IMMUTABLE = (bool, int, float, str, bytes, type(None))
 _ENGINE_FIELDS = frozenset({"id", "world", "_key", "_present", "_scheduled"})
 

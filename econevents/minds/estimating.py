@@ -1,7 +1,8 @@
 """A dry run: rules decide, and the requests that a model would have had are counted."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from econevents.minds import client
 from econevents.minds.oracle import Call, Oracle
@@ -24,6 +25,14 @@ class Estimate:
     prompt_tokens: tuple[int, int]
     completion_tokens: tuple[int, int]
     cost_usd: tuple[float, float] | None
+
+    @classmethod
+    def total(cls, parts: "list[Estimate]") -> "Estimate":
+        def summed(name: str) -> Any:
+            ranges = [getattr(part, name) for part in parts]
+            return None if None in ranges else tuple(map(sum, zip(*ranges, strict=True)))
+
+        return cls(*(summed(field.name) for field in fields(cls)))
 
 
 class DryOracle(Oracle):

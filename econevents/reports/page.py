@@ -49,6 +49,17 @@ def _page(run: Run, against: Run | None) -> str:
         flows_section(run),
         wealth_section(run, control),
     ]
+    return render(
+        "page.html",
+        info=run.info,
+        control=control,
+        sections=[section for section in sections if section],
+        verdict=audit(run),
+        parameters=_parameters(run.info),
+    )
+
+
+def render(template: str, **values: object) -> str:
     templates = Environment(
         loader=PackageLoader("econevents.reports", "."),
         autoescape=True,
@@ -56,14 +67,7 @@ def _page(run: Run, against: Run | None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html").render(
-        info=run.info,
-        control=control,
-        sections=[section for section in sections if section],
-        verdict=audit(run),
-        parameters=_parameters(run.info),
-        words=words,
-    )
+    return templates.get_template(template).render(words=words, **values)
 
 
 def _parameters(info: RunInfo) -> dict[str, Cell]:

@@ -69,6 +69,7 @@ class RunInfo(BaseModel):
     params: dict[str, Any]
     lineage: list[dict[str, Any]]
     metrics: dict[str, float] = {}
+    metrics_at_fork: dict[str, float] = {}
     metric_definitions: dict[str, MetricInfo]
     outcomes: dict[str, str]
     source: str | None

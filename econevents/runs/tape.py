@@ -80,9 +80,13 @@ class Tape:
 
     def inherit(self, parent: "Tape") -> None:
         if parent.path.exists():
-            with parent._opened() as source, self._opened() as copy:
-                source.backup(copy)
-                copy.execute("UPDATE calls SET inherited = 1")
+            with self._opened() as database:
+                database.execute("ATTACH ? AS parent", (str(parent.path),))
+                database.execute(
+                    "INSERT OR IGNORE INTO calls SELECT key, kind, model, agent, time, request, "
+                    "reply, prompt_tokens, completion_tokens, cost_nano_usd, estimated, 1 "
+                    "FROM parent.calls"
+                )
 
     def tokens(self) -> dict[str, tuple[int, int]]:
         query = "SELECT key, prompt_tokens, completion_tokens FROM calls WHERE kind = 'chat'"

@@ -1,5 +1,19 @@
 """Experiments: many paired runs, and the effects that they show."""
 
+from econevents.studies.conducting import run_study
+from econevents.studies.designs import Arm, Study, grid
 from econevents.studies.effects import Effect, effect
+from econevents.studies.exploring import calibrate, sensitivity
+from econevents.studies.results import StudyResult
 
-__all__ = ["Effect", "effect"]
+__all__ = [
+    "Arm",
+    "Effect",
+    "Study",
+    "StudyResult",
+    "calibrate",
+    "effect",
+    "grid",
+    "run_study",
+    "sensitivity",
+]

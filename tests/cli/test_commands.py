@@ -14,6 +14,7 @@ COMMANDS = [
     "compare",
     "verify",
     "report",
+    "study",
     "memories",
     "map",
     "new",

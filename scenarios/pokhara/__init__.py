@@ -6,8 +6,11 @@ Economy?" (2026). docs/town.md says which come from the paper.
 
 import econevents as ee
 
+from .studies import STUDIES
+
 scenario = ee.load("town").extend(
     name="pokhara",
+    studies=STUDIES,
     map="pokhara",
     currency="NPR",
     residents=100,

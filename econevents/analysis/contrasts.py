@@ -1,0 +1,104 @@
+"""A study's estimates. The replication is the unit of every one of them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from econevents.analysis.estimates import paired, replications_needed
+
+COLUMNS = [
+    *("contrast", "metric", "group", "time", "estimate", "low", "high", "p", "p_adjusted", "n"),
+    *("control", "treated", "ratio", "ratio_low", "ratio_high"),
+    *("p_permutation", "cliffs_delta", "n_needed"),
+]
+_KEYS = ["metric", "group", "time"]
+WHOLE = "all"
+
+
+def estimate(
+    readings: pd.DataFrame, contrasts: Mapping[str, Mapping[str, float]], precision: float = 0.1
+) -> pd.DataFrame:
+    """Each contrast, a weighted sum of arms, for each metric, group and time.
+
+    Futures of one seed share a town, so with several seeds they are averaged first.
+    """
+    if readings.empty:
+        return pd.DataFrame(columns=COLUMNS)
+    unit = "seed" if readings["seed"].nunique() > 1 else "future"
+    wide = readings.groupby([*_KEYS, unit, "arm"], sort=False)["value"].mean().unstack("arm")
+    tables = [
+        _contrast(wide.reindex(columns=list(weights)).dropna(), weights, precision).assign(
+            contrast=name, is_level=len(weights) == 1
+        )
+        for name, weights in contrasts.items()
+    ]
+    table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
+    family = [table["is_level"], table["time"], table["group"] == WHOLE]
+    table["p_adjusted"] = table.groupby(family)["p"].transform(_holm)
+    return table.reindex(columns=COLUMNS)
+
+
+def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float) -> pd.DataFrame:
+    pairs = pd.DataFrame(
+        {
+            side: sum((sign * w * wide[arm] for arm, w in weights.items() if sign * w > 0), 0.0)
+            for side, sign in (("control", -1), ("treated", 1))
+        },
+        index=wide.index,
+    ).reset_index()
+    table = paired(pairs, _KEYS).set_index(_KEYS)
+    if len(weights) == 1:
+        return table.drop(columns=["control", "treated"]).reset_index()
+    if sorted(weights.values()) == [-1, 1]:
+        table = table.join(_ratios(pairs))
+    last = pairs[pairs["time"] == pairs.groupby(["metric", "group"])["time"].transform("max")]
+    tests = {
+        key: _tests(rows["control"].to_numpy(), rows["treated"].to_numpy(), precision)
+        for key, rows in last.groupby(_KEYS, sort=False)
+        if len(rows) > 1
+    }
+    if tests:
+        columns = ["p_permutation", "cliffs_delta", "n_needed"]
+        index = pd.MultiIndex.from_tuples(tests, names=_KEYS)
+        table = table.join(pd.DataFrame(list(tests.values()), index, columns))
+    return table.reset_index()
+
+
+def _ratios(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Geometric means of the paired ratios, so that the ratios of factors multiply exactly."""
+    positive = (pairs[["control", "treated"]] > 0).all(axis=1)
+    usable = pairs[positive.groupby([pairs[key] for key in _KEYS]).transform("all").astype(bool)]
+    logs = paired(
+        usable.assign(control=np.log(usable["control"]), treated=np.log(usable["treated"])), _KEYS
+    )
+    ratios = logs.set_index(_KEYS)[["estimate", "low", "high"]].clip(upper=700).apply(np.exp)
+    return ratios.set_axis(["ratio", "ratio_low", "ratio_high"], axis=1)
+
+
+def _tests(control: np.ndarray, treated: np.ndarray, precision: float) -> list[float]:
+    differences = treated - control
+    flips = stats.permutation_test(
+        (differences,), np.mean, permutation_type="samples", vectorized=True, rng=0
+    )
+    wins = stats.mannwhitneyu(treated, control, method="exact").statistic
+    needed = replications_needed(differences.std(ddof=1), precision * abs(differences.mean()))
+    return [float(flips.pvalue), float(2 * wins / len(control) ** 2 - 1), needed]
+
+
+def _holm(p: pd.Series) -> pd.Series:
+    from statsmodels.stats.multitest import multipletests
+
+    known = p.dropna()
+    adjusted = multipletests(known, method="holm")[1] if len(known) > 1 else known
+    return pd.Series(adjusted, known.index).reindex(p.index)
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """With an apostrophe before any text that a spreadsheet would take for a formula."""
+    safe = table.copy()
+    for name in safe.columns:
+        if not pd.api.types.is_numeric_dtype(safe[name]):
+            safe[name] = safe[name].astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+    return safe.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode()

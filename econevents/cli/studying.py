@@ -1,0 +1,83 @@
+"""`study`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from econevents.cli import options
+from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
+from econevents.cli.output import Answer, Json, columns, number, progress_bar, warn
+from econevents.discovery import load
+from econevents.engine.errors import InputError
+from econevents.minds.settings import StoppedError
+from econevents.studies.conducting import estimate_study, job_for, run_study
+from econevents.studies.results import StudyResult
+
+
+@with_llm_options
+def study(
+    name: Annotated[str, typer.Argument(metavar="SCENARIO:NAME", help="Such as pokhara:tourism.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or this study's own.")],
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="How many towns.")] = None,
+    futures: Annotated[int | None, typer.Option(metavar="N", help="How many of each.")] = None,
+    workers: Annotated[int, typer.Option(metavar="N", help="Processes on this machine.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of Dask.")] = None,
+    source: options.Map = None,
+    until: Annotated[str | None, typer.Option(metavar="T", help="When each run stops.")] = None,
+    settings: options.Settings = None,
+    params: options.Params = None,
+    as_json: Json = False,
+    *,
+    llm: LlmOptions,
+) -> Answer:
+    """Run an experiment over many seeds, or resume it, and write its effects and report."""
+    scenario, _, title = name.rpartition(":")
+    if not scenario:
+        raise InputError(f"Name the study as SCENARIO:NAME. `econevents list {name}` shows them.")
+    loaded, models = load(scenario), llm.model or []
+    typed = options.assignments(settings) | ({} if source is None else {"map": source})
+    values = options.parameters(loaded, params, typed) | llm.agents()
+    if llm.dry_run:
+        job = job_for(loaded, title, seeds, futures, until, models, values)
+        return estimate_answer(estimate_study(job, llm.access()))
+    try:
+        with progress_bar("Replications") as progress:
+            run_study(
+                loaded,
+                title,
+                out=out,
+                seeds=seeds,
+                futures=futures,
+                until=until,
+                workers=workers,
+                scheduler=scheduler,
+                models=models,
+                llm=llm.access(),
+                progress=progress,
+                **values,
+            )
+    except (KeyboardInterrupt, StoppedError) as stop:
+        warn(" ".join(f"Stopped. {stop} Run the same command again to resume.".split()))
+    return _summary(StudyResult(out))
+
+
+def _summary(result: StudyResult) -> Answer:
+    plan, table = result._folder.plan, result.effects()
+    counts = {str(k): int(v) for k, v in result.replications()["status"].value_counts().items()}
+    differences = [name for name, weights in plan.contrasts.items() if len(weights) > 1]
+    shown = table["contrast"].isin(differences or list(plan.contrasts))
+    last = table[shown & (table["time"] == plan.until) & (table["group"] == "all")]
+    effects = json.loads(last.to_json(orient="records", double_precision=12))
+    keys = ("estimate", "low", "high", "ratio", "p_adjusted")
+    rows = [
+        (each["contrast"], each["metric"], *(number(each[key]) for key in keys)) for each in effects
+    ]
+    text = (
+        f"{columns([('contrast', 'metric', *keys), *rows], right=range(2, 7))}\n"
+        f"Replications: {', '.join(f'{count} {status}' for status, count in counts.items())}. "
+        f"Wrote effects.csv and report.html in {result.path}."
+    )
+    data = {"path": str(result.path), "plan": plan.hash, "replications": counts, "effects": effects}
+    return Answer(data, text, status=int(bool(counts.keys() - {"used", "excluded"})))

@@ -1,0 +1,169 @@
+"""A study as one HTML file, made from its folder's data alone."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from econevents.analysis.contrasts import WHOLE, estimate
+from econevents.reports import style, words
+from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
+from econevents.reports.page import render
+from econevents.reports.traces import RULE, Trail
+from econevents.reports.words import MISSING, heading, number
+from econevents.runs.studies import Plan, StudyFolder
+from econevents.runs.writing import write_file
+
+_MOST_LINES = 6
+
+
+def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -> Path:
+    plan, statuses = folder.plan, folder.statuses()
+    table = estimate(folder.readings(), plan.contrasts, plan.precision) if table is None else table
+    is_level = table["contrast"].isin([name for name, w in plan.contrasts.items() if len(w) == 1])
+    last = table["time"] == table.groupby(["metric", "group"])["time"].transform("max")
+    whole = table["group"] == WHOLE
+    unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
+    sections = [
+        Section(
+            "Effects",
+            f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
+            "rows. Totals count from the fork. Every figure is in effects.csv.",
+            list(_effects(table[~is_level & last & whole])),
+        ),
+        Section(
+            "Over time",
+            "With 95% intervals.",
+            _paths(table[whole & (~is_level | bool(is_level.all()))]),
+        ),
+        Section(
+            "By group",
+            "Mean effects on agents, grouped as they were before the change.",
+            list(_effects(table[~is_level & last & ~whole])),
+        ),
+        Section("Each arm", "At the end.", _levels(table[is_level & last & whole])),
+        *_trail(folder),
+        Section("The plan and the runs", "Written before the first run.", _plan(plan, statuses)),
+    ]
+    models = {arm.params.get("model", plan.params.get("model")) for arm in plan.arms.values()}
+    page = render(
+        "study.html",
+        plan=plan,
+        used=int((statuses["status"] == "used").sum()),
+        agents=", ".join(sorted(model or "rules" for model in models)),
+        sections=[section for section in sections if section.blocks],
+    )
+    write_file(folder.path / "report.html", page.encode(errors="replace"))
+    return folder.path / "report.html"
+
+
+def _interval(value: float, low: float, high: float, *, signed: bool = False) -> Cell:
+    if not math.isfinite(value):
+        return Cell(MISSING)
+    places = words.decimals([value, low, high])
+    span = f"{number(low, places)} to {number(high, places)}" if math.isfinite(low) else ""
+    return Cell(number(value, places, signed=signed), span)
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if value < 0.001 else number(value, 3)
+
+
+def _effects(table: pd.DataFrame) -> Iterator[Table]:
+    columns = ["Outcome", "Difference", "Ratio", "p", "Holm", "Permutation", "Cliff's δ"]
+    for contrast, rows in table.groupby("contrast", sort=False):
+        cells: list[list[Cell | str]] = [
+            [
+                Cell(heading(each.metric), "" if each.group == WHOLE else each.group),
+                _interval(each.estimate, each.low, each.high, signed=True),
+                _interval(each.ratio, each.ratio_low, each.ratio_high),
+                *map(_p, (each.p, each.p_adjusted, each.p_permutation)),
+                number(each.cliffs_delta, 2),
+            ]
+            for each in _rows(rows)
+        ]
+        yield Table(str(contrast), columns, cells)
+
+
+def _rows(table: pd.DataFrame) -> list[Any]:
+    return list(table.itertuples())
+
+
+def _levels(table: pd.DataFrame) -> list[Table]:
+    found = {(r.metric, r.contrast): _interval(r.estimate, r.low, r.high) for r in _rows(table)}
+    arms, metrics = list(table["contrast"].unique()), list(table["metric"].unique())
+    if len(arms) > len(metrics):
+        rows = [[arm, *(found.get((m, arm), MISSING) for m in metrics)] for arm in arms]
+        return [Table("", ["Arm", *map(heading, metrics)], rows)]
+    rows = [[heading(m), *(found.get((m, arm), MISSING) for arm in arms)] for m in metrics]
+    return [Table("", ["Outcome", *arms], rows)] if rows else []
+
+
+def _paths(table: pd.DataFrame) -> list[Cards]:
+    colours = dict(zip(table["contrast"].unique()[:_MOST_LINES], style.PALETTE, strict=False))
+    cards = []
+    for metric, rows in table.groupby("metric", sort=False):
+        if rows["time"].nunique() < 2:
+            continue
+        figure = style.card_figure(2.0)
+        ax = figure.add_subplot()
+        ax.axhline(0, color=style.GREY, linewidth=0.8)
+        for contrast, colour in colours.items():
+            path = rows[rows["contrast"] == contrast].sort_values("time")
+            ax.fill_between(path["time"], path["low"], path["high"], color=colour, alpha=0.18, lw=0)
+            ax.plot(path["time"], path["estimate"], color=colour, linewidth=1.4)
+        style.tidy(ax)
+        style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
+        style.fit_labels(figure)
+        cards.append(Card(heading(str(metric)), embedded(figure)))
+    return [Cards(cards, list(colours.items()))] if cards else []
+
+
+def _trail(folder: StudyFolder) -> Iterator[Section]:
+    plan, used = folder.plan, folder.used()
+    for arm in reversed(plan.arms) if plan.follow and used else ():
+        run = folder.run(used[0], arm)
+        if (
+            arm == "noise floor"
+            or not plan.follow
+            or not (run.table("transactions")["kind"] == plan.follow).any()
+        ):
+            continue
+        trail = Trail(run, plan.follow)
+        blocks = [Plate(Card("Who held it, and how it moved", embedded(trail.plot())))]
+        if run.input("map"):
+            left = trail.flows[trail.flows["left"]].head(8)
+            rows = [[r.kind, number(r.amount, 0), number(r.hands, 1)] for r in _rows(left)]
+            caption = "Blue: held at the end. Red: paid out of town from here."
+            card = Card("On the map", embedded(trail.map(), "webp"), caption=caption)
+            blocks.append(Plate(card, [Table("How it left", ["As", "Amount", "Hands"], rows)]))
+        lead = f"Payments of the kind “{plan.follow}”, in the first replication of {arm}. {RULE}"
+        yield Section("Follow the money", lead, blocks)
+        return
+
+
+def _plan(plan: Plan, statuses: pd.DataFrame) -> list[Table]:
+    arms = [
+        [
+            name + " (control)" * (name == plan.control),
+            ", ".join(f"{key}={value}" for key, value in arm.params.items()) or MISSING,
+            ", ".join([*arm.do, *["other luck"] * bool(arm.luck)]) or MISSING,
+        ]
+        for name, arm in plan.arms.items()
+    ]
+    floors = "".join(
+        f" A replication is excluded if any arm has {k} below {v:g}."
+        for k, v in plan.floors.items()
+    )
+    note = f"{words.count(plan.seeds, 'seed')} of {words.count(plan.futures, 'future')}.{floors}"
+    tables = [
+        Table("Arms", ["Arm", "From the build", f"From {words.duration(plan.at)}"], arms, note, 3)
+    ]
+    if len(others := statuses[statuses["status"] != "used"]):
+        rows = [[str(cell) for cell in row] for row in others.itertuples(index=False)]
+        tables.append(
+            Table("Not used", ["Seed", "Future", "Status", "Reason"], rows, text_columns=4)
+        )
+    return tables

@@ -1,0 +1,135 @@
+"""A study's folder, read as data."""
+
+from __future__ import annotations
+
+import json
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel
+
+from econevents.engine.errors import InputError
+from econevents.runs.reading import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+READING_COLUMNS = ["arm", "metric", "group", "time", "value"]
+
+
+class Replication(NamedTuple):
+    seed: int
+    future: int
+
+
+class ArmPlan(BaseModel):
+    folder: str
+    params: dict[str, Any]
+    do: list[str]
+    luck: int
+
+
+class Plan(BaseModel):
+    """The contents of `study.json`: all that is decided before the first run."""
+
+    format: int = FORMAT
+    scenario: str
+    study: str
+    doc: str
+    seeds: int
+    futures: int
+    at: int
+    until: int
+    params: dict[str, Any]
+    arms: dict[str, ArmPlan]
+    control: str
+    contrasts: dict[str, dict[str, float]]
+    outcomes: list[str]
+    by: list[str]
+    treated: tuple[str, str] | None
+    floors: dict[str, float]
+    follow: str | None
+    precision: float
+    hashes: dict[str, str]
+    """Of the scenario's source files and inputs."""
+    hash: str = ""
+
+    def hashed(self) -> Plan:
+        text = json.dumps(self.model_dump(mode="json", exclude={"hash"}))
+        return self.model_copy(update={"hash": sha256(text.encode()).hexdigest()})
+
+    def replications(self) -> list[Replication]:
+        return [Replication(s, f) for s in range(self.seeds) for f in range(self.futures)]
+
+
+def is_study(path: Path) -> bool:
+    return (path / "study.json").is_file()
+
+
+def replication_path(root: Path, replication: Replication) -> Path:
+    return root / "runs" / f"seed-{replication.seed}" / f"future-{replication.future}"
+
+
+class StudyFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        try:
+            plain = json.loads((self.path / "study.json").read_bytes())
+            if plain["format"] > FORMAT:
+                raise InputError(f"{path} has a newer format. Upgrade econevents.")
+            self.plan = Plan.model_validate(plain)
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"Cannot read the study in {path}: {error}") from None
+        if not all(arm.folder.replace("-", "").isalnum() for arm in self.plan.arms.values()):
+            raise InputError(f"{path}/study.json names a folder outside the study.")
+
+    def run(self, replication: Replication, arm: str) -> Run:
+        return Run(replication_path(self.path, replication) / self.plan.arms[arm].folder)
+
+    def is_done(self, replication: Replication) -> bool:
+        return (replication_path(self.path, replication) / "readings.parquet").is_file()
+
+    def status(self, replication: Replication) -> tuple[str, str]:
+        """`used`, `excluded`, `failed` or `unfinished`, and why."""
+        failure = replication_path(self.path, replication) / "failure.txt"
+        if not self.is_done(replication):
+            if failure.is_file():
+                return "failed", failure.read_text(encoding="utf-8").strip().splitlines()[-1]
+            return "unfinished", ""
+        for arm in self.plan.arms if self.plan.floors else ():
+            metrics = self.run(replication, arm).info.metrics
+            for name, floor in self.plan.floors.items():
+                if not metrics.get(name, floor - 1) >= floor:
+                    return "excluded", f"{name} is {metrics.get(name)} in {arm}, below {floor:g}"
+        return "used", ""
+
+    def statuses(self) -> pd.DataFrame:
+        import pandas as pd
+
+        rows = [(*each, *self.status(each)) for each in self.plan.replications()]
+        return pd.DataFrame(rows, columns=["seed", "future", "status", "reason"])
+
+    def used(self) -> list[Replication]:
+        return [each for each in self.plan.replications() if self.status(each)[0] == "used"]
+
+    def readings_of(self, replication: Replication) -> pd.DataFrame:
+        import pandas as pd
+
+        path = replication_path(self.path, replication) / "readings.parquet"
+        try:
+            return pd.read_parquet(path)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} is damaged: {error}") from None
+
+    def readings(self) -> pd.DataFrame:
+        """What each arm of each replication in use has measured."""
+        import pandas as pd
+
+        parts = [self.readings_of(each).assign(**each._asdict()) for each in self.used()]
+        if not parts:
+            return pd.DataFrame(columns=[*READING_COLUMNS, "seed", "future"])
+        return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,147 @@
+"""Running a study, or what is left of it, and writing its results."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from econevents.discovery import load
+from econevents.engine.errors import InputError, ScenarioError, unknown
+from econevents.engine.times import Time
+from econevents.minds.estimating import Estimate
+from econevents.minds.settings import LLM
+from econevents.runs.studies import Plan, Replication, StudyFolder, is_study, replication_path
+from econevents.runs.writing import require_unused, write_file
+from econevents.simulation import Simulation, Source
+from econevents.studies import executors
+from econevents.studies.designs import Study
+from econevents.studies.planning import Job, prepare
+from econevents.studies.results import StudyResult
+
+log = logging.getLogger("econevents")
+
+
+def run_study(
+    scenario: Source,
+    study: str | Study,
+    *,
+    out: str | Path,
+    seeds: int | None = None,
+    futures: int | None = None,
+    until: Time | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    models: Sequence[str] = (),
+    llm: LLM | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    **params: Any,
+) -> StudyResult:
+    """Run one of a scenario's studies into `out`. Running it again resumes it.
+
+    If it is stopped, by a cap or Ctrl-C, the replications that were finished are still reported.
+    """
+    job = job_for(scenario, study, seeds, futures, until, models, params)
+    if workers < 1:
+        raise InputError(f"workers={workers} cannot be used: it must be 1 or more.")
+    root = Path(out).absolute()
+    is_new = _claim(root, job.plan)
+    try:
+        with FileLock(root / ".lock", timeout=0):
+            folder = StudyFolder(root)
+            todo = [each for each in job.plan.replications() if not folder.is_done(each)]
+            try:
+                for done, _ in enumerate(_execute(job, todo, root, workers, scheduler, llm), 1):
+                    if progress:
+                        progress(done, len(todo))
+            finally:
+                StudyResult(root).write()
+    except Timeout:
+        raise InputError(f"Another process is running the study in {root}. Wait for it.") from None
+    except (InputError, ScenarioError):
+        # Nothing was gained or bought, and the mended command will have another plan.
+        if (
+            is_new
+            and not any(root.glob("runs/*/*/readings.parquet"))
+            and not (llm and llm.spent_usd)
+            and not any(root.rglob("tape.sqlite"))
+        ):
+            shutil.rmtree(root)
+        raise
+    return StudyResult(root)
+
+
+def job_for(
+    scenario: Source,
+    study: str | Study,
+    seeds: int | None,
+    futures: int | None,
+    until: Time | None,
+    models: Sequence[str],
+    params: dict[str, Any],
+) -> Job:
+    loaded = load(scenario)
+    if isinstance(study, str) and study not in loaded.studies:
+        raise unknown("study", study, loaded.studies)
+    declared = loaded.studies[study] if isinstance(study, str) else study
+    return prepare(loaded, declared, seeds, futures, until, models, params)
+
+
+def _claim(root: Path, plan: Plan) -> bool:
+    """Write the plan, or find the same one there. True if it is new."""
+    if not is_study(root):
+        require_unused(root)
+        write_file(root / "study.json", plan.model_dump_json(indent=2).encode())
+        return True
+    earlier = StudyFolder(root).plan
+    if changed := [
+        name for name, value in plan if value != getattr(earlier, name) and name != "hash"
+    ]:
+        raise InputError(
+            f"{root} holds a study with another plan ({', '.join(changed)}). Repeat the first "
+            "command to resume it, or choose another --out."
+        )
+    return False
+
+
+def _execute(
+    job: Job,
+    todo: list[Replication],
+    root: Path,
+    workers: int,
+    scheduler: str | None,
+    llm: LLM | None,
+) -> Iterator[None]:
+    if job.uses_model and (scheduler or workers > 1):
+        log.warning("With a model, the study runs in this process, where one budget covers it all.")
+    if job.uses_model or not (scheduler or workers > 1):
+        llm = llm or LLM()
+        for replication in todo:
+            executors.attempt(job, replication, root, llm)
+            yield
+        return
+    finished = (
+        executors.on_cluster(job, todo, scheduler)
+        if scheduler
+        else executors.in_processes(job, todo, workers)
+    )
+    for replication, files in finished:
+        folder = replication_path(root, replication)
+        shutil.rmtree(folder, ignore_errors=True)  # an earlier attempt's, which this one replaces
+        for name in sorted(files, key=lambda name: name == "readings.parquet"):
+            if not (folder / name).resolve().is_relative_to(folder.resolve()):
+                raise InputError(f"A worker sent the file {name}, which is outside the study.")
+            write_file(folder / name, files[name])
+        yield
+
+
+def estimate_study(job: Job, llm: LLM) -> Estimate:
+    """Each arm of the first seed as if it shared no reply, times the number of replications."""
+    plan = job.plan
+    arms = [
+        Simulation(job.scenario, do=arm.do, **job.params[name]).estimate(plan.until, llm=llm)
+        for name, arm in plan.arms.items()
+    ]
+    return Estimate.total(arms * plan.seeds * plan.futures)

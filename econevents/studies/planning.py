@@ -1,0 +1,134 @@
+"""From a declared study and a command's options to a plan that is checked and hashed."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from econevents.causal.interventions import parse_all
+from econevents.engine.errors import InputError, unknown
+from econevents.engine.inputs import Input
+from econevents.engine.scenario import Scenario
+from econevents.engine.times import Time, seconds, time_text
+from econevents.runs.studies import ArmPlan, Plan
+from econevents.storing import source_hashes
+from econevents.studies.designs import Arm, Measure, Study
+
+NOISE_FLOOR = "noise floor"
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, the scenario's code and its files included."""
+
+    plan: Plan
+    scenario: Scenario
+    params: Mapping[str, Mapping[str, Any]]
+    """Each arm's parameters."""
+    measure: Measure | None
+
+    @property
+    def uses_model(self) -> bool:
+        interventions = [text for arm in self.plan.arms.values() for text in arm.do]
+        from_start = any(params.get("model") for params in self.params.values())
+        return from_start or any(text.startswith("model=") for text in interventions)
+
+
+def prepare(
+    scenario: Scenario,
+    study: Study,
+    seeds: int | None,
+    futures: int | None,
+    until: Time | None,
+    models: Sequence[str],
+    given: Mapping[str, Any],
+) -> Job:
+    shared = scenario._resolve(
+        {**study.params, **({"model": models[0]} if models else {}), **given}
+    )
+    arms = _arms(study, models or [name for name in [shared.get("model")] if name])
+    at, end = seconds(study.at), seconds(study.until if until is None else until)
+    counts = (
+        study.seeds if seeds is None else seeds,
+        study.futures if futures is None else futures,
+    )
+    if end <= at:
+        raise InputError(f"The study forks at {time_text(at)}, so it must run past that.")
+    if min(counts) < 1 or max(counts) < 2:
+        raise InputError("An interval needs 2 or more seeds or futures, and 1 or more of each.")
+    for name in given.keys() & {key for arm in arms.values() for key in arm.params} - {"model"}:
+        raise InputError(f"The study's arms set {name} themselves, so it cannot be set for all.")
+    params = {name: scenario._resolve(shared | arm.params) for name, arm in arms.items()}
+    metrics = [*scenario._metrics(), *scenario._members("outcome")]
+    for name in (*study.outcomes, *study.floors):
+        if name.partition("[")[0] not in metrics:
+            raise unknown("metric or outcome", name, metrics)
+    files = {
+        f"{arm}/{key}": value.sha256
+        for arm, values in params.items()
+        for key, value in values.items()
+        if isinstance(value, Input)
+    }
+    plan = Plan(
+        scenario=scenario.name,
+        study=study.name,
+        doc=" ".join(study.doc.split()),
+        seeds=counts[0],
+        futures=counts[1],
+        at=at,
+        until=end,
+        params={name: scenario.parameters[name].plain(value) for name, value in shared.items()},
+        arms={
+            name: ArmPlan(
+                folder=f"{index}-{re.sub('[^a-z0-9]+', '-', name.lower())[:40]}".rstrip("-"),
+                params={k: scenario.parameters[k].plain(params[name][k]) for k in arm.params},
+                do=[each.text for each in parse_all(arm.do, scenario, at)],
+                luck=arm.luck,
+            )
+            for index, (name, arm) in enumerate(arms.items(), 1)
+        },
+        control=next(iter(arms)),
+        contrasts=_contrasts(study, arms),
+        outcomes=list(study.outcomes) or metrics,
+        by=list(study.by),
+        treated=study.treated,
+        floors=dict(study.floors),
+        follow=study.follow,
+        precision=study.precision,
+        hashes=source_hashes(scenario) | files,
+    )
+    return Job(plan.hashed(), scenario, params, study.measure)
+
+
+def _arms(study: Study, models: Sequence[str]) -> dict[str, Arm]:
+    arms = {name: arm for name, arm in study.arms.items() if models or not arm.llm_only}
+    if study.compares_models:
+        if not models:
+            raise InputError(
+                f"The study {study.name} compares models. Give one or more as --model."
+            )
+        arms = {"rules": Arm(model=None)} | {model: Arm(model=model) for model in models}
+    elif len(models) > 1:
+        raise InputError(f"The study {study.name} takes one --model.")
+    if not arms:
+        raise InputError(f"The study {study.name} has no arms.")
+    if models and study.noise_floor and not study.compares_models:
+        control = next(iter(arms.values()))
+        arms[NOISE_FLOOR] = Arm(*control.do, study.noise_floor, **control.params)
+    return arms
+
+
+def _contrasts(study: Study, arms: Mapping[str, Arm]) -> dict[str, dict[str, float]]:
+    control, *others = arms
+    usual = {f"{name} vs {control}": {name: 1.0, control: -1.0} for name in others}
+    chosen = usual | getattr(study.arms, "contrasts", {})
+    if study.contrasts is not None:
+        chosen = dict(study.contrasts) | {k: v for k, v in usual.items() if NOISE_FLOOR in v}
+    contrasts = {}
+    for label, weights in chosen.items():
+        for name in weights:
+            if name not in study.arms and name not in arms:
+                raise unknown("arm", name, study.arms)
+        if weights.keys() <= arms.keys():
+            contrasts[label] = {name: float(weight) for name, weight in weights.items() if weight}
+    return contrasts | {name: {name: 1.0} for name in arms}
