@@ -29,6 +29,7 @@ lint: .venv/extras
 bench: .venv/extras
 	$(BIN)/python benchmarks/ratios.py $(MAP)
 	$(BIN)/python benchmarks/llm.py $(MAP)
+	$(BIN)/python benchmarks/studies.py $(MAP)
 
 .venv/installed: pyproject.toml setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

@@ -9,10 +9,10 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "econevents": """
-        DAY HOUR LLM Account Agent CheckError Checkpoint Effect Event InputError
+        DAY HOUR LLM Account Agent Arm CheckError Checkpoint Effect Event InputError
         ParameterChanged Part Refused Result Scenario ScenarioError Simulation StoppedError
-        Table World action derived effect flow intervention load metric observation on outcome
-        param record refuse replaces seconds step
+        Study Table World action derived effect flow grid intervention load metric observation
+        on outcome param record refuse replaces run_study seconds step
     """,
     "econevents.economy": """
         Bank Business Checkout Closing Customer Departing Government Households InnerLife Labour
@@ -29,10 +29,11 @@ PUBLIC = {
         Located Map Place Router Streets Walker load_map
     """,
     "econevents.analysis": """
-        gini quintiles rank_correlation
+        difference_in_differences event_study gini quintiles rank_correlation
+        replications_needed
     """,
     "econevents.studies": """
-        Effect effect
+        Arm Effect Study StudyResult calibrate effect grid run_study sensitivity
     """,
 }
 

@@ -1,10 +1,12 @@
 """A study's estimates. The replication is the unit of every one of them."""
 
+import gc
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from econevents.analysis.estimates import paired, replications_needed
 
@@ -36,7 +38,11 @@ def estimate(
     ]
     table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
     family = [table["is_level"], table["time"], table["group"] == WHOLE]
-    table["p_adjusted"] = table.groupby(family)["p"].transform(_holm)
+    gc.freeze()  # or statsmodels would sweep the whole heap for garbage, once for each family
+    try:
+        table["p_adjusted"] = table.groupby(family)["p"].transform(_holm)
+    finally:
+        gc.unfreeze()
     return table.reindex(columns=COLUMNS)
 
 
@@ -88,8 +94,6 @@ def _tests(control: np.ndarray, treated: np.ndarray, precision: float) -> list[f
 
 
 def _holm(p: pd.Series) -> pd.Series:
-    from statsmodels.stats.multitest import multipletests
-
     known = p.dropna()
     adjusted = multipletests(known, method="holm")[1] if len(known) > 1 else known
     return pd.Series(adjusted, known.index).reindex(p.index)

@@ -35,8 +35,8 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
         ),
         Section(
             "Over time",
-            "With 95% intervals.",
-            _paths(table[whole & (~is_level | bool(is_level.all()))]),
+            f"With 95% intervals, for {_MOST_LINES} contrasts at most.",
+            _paths(table[whole & (~is_level | ~table["metric"].isin(table["metric"][~is_level]))]),
         ),
         Section(
             "By group",
@@ -102,11 +102,10 @@ def _levels(table: pd.DataFrame) -> list[Table]:
 
 
 def _paths(table: pd.DataFrame) -> list[Cards]:
+    table = table[table.groupby("metric")["time"].transform("nunique") > 1]
     colours = dict(zip(table["contrast"].unique()[:_MOST_LINES], style.PALETTE, strict=False))
     cards = []
     for metric, rows in table.groupby("metric", sort=False):
-        if rows["time"].nunique() < 2:
-            continue
         figure = style.card_figure(2.0)
         ax = figure.add_subplot()
         ax.axhline(0, color=style.GREY, linewidth=0.8)

@@ -16,9 +16,13 @@ SPENDING = ["purchase", "vat", "bills"]
 
 def margins(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
     """Revenue is exactly the businesses that sold anything, times the revenue of each."""
-    sales = run.table("transactions").query("kind == 'purchase'")
-    trading = sales["payee"].nunique()
-    return {"businesses_that_traded": trading, "revenue_each": run.metrics["revenue"] / trading}
+    legs = run.table("transactions")
+    trading = legs.query("kind == 'purchase'")["payee"].nunique()
+    return {
+        "businesses_that_traded": trading,
+        "revenue_each": run.metrics["revenue"] / trading,
+        "pay_from_all_jobs": legs.query("kind in ['wage', 'salary']")["amount"].sum() / PAISA,
+    }
 
 
 def propensities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float | dict[int, float]]:

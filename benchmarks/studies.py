@@ -1,0 +1,53 @@
+"""Print what shared luck and a second worker gain, and the time for a corpus like the paper's.
+
+Usage: python benchmarks/studies.py [LAKESIDE.osm]
+"""
+
+import sys
+import tempfile
+from time import perf_counter
+
+from ratios import show
+
+import econevents as ee
+
+PAPER_PULSES = 41_328
+
+
+def gain(source: str, change: str, metric: str, group: str) -> float:
+    """Replications needed go with the variance of a difference, so this is their ratio."""
+    arms = {"control": ee.Arm(), "shared": ee.Arm(change), "apart": ee.Arm(luck=1)}
+    treated = ("grants", "resident") if group == "treated" else None
+    study = ee.Study("luck", arms=arms, at="1d", until="8d", seeds=1, futures=16, treated=treated)
+    with tempfile.TemporaryDirectory() as out:
+        rows = ee.run_study(
+            "pokhara", study, out=out, map=source, rules="adaptive", workers=2
+        ).readings()
+    rows = rows[
+        (rows["metric"] == metric) & (rows["group"] == group) & (rows["time"] == 8 * ee.DAY)
+    ]
+    values = rows.pivot(index="future", columns="arm", values="value")
+    return (values["shared"] - values["apart"]).var() / (values["shared"] - values["control"]).var()
+
+
+def timed(source: str, workers: int, seeds: int) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        began = perf_counter()
+        ee.run_study("pokhara", "layout", out=out, map=source, workers=workers, seeds=seeds)
+        return perf_counter() - began
+
+
+if __name__ == "__main__":
+    lakeside = sys.argv[1] if len(sys.argv) > 1 else "generated:1000"
+    grant = gain(lakeside, "grant(5000, 20)", "real_consumption", "treated")
+    show("grant: replications, shared luck / separate", 1 / grant, 0.1, f"{grant:.1f} times fewer")
+    boom = gain(lakeside, "arrivals_per_hour=6", "revenue", "all")
+    print(f"a tourist boom's effect on revenue needs {boom:.1f} times fewer")
+    seeds = 16
+    one, two = (timed(lakeside, workers, seeds) for workers in (1, 2))
+    detail = f"{two:.0f} against {one:.0f} s, {one / two:.2f} times as fast"
+    show("a study: two workers / one", two / one, round(1 / 1.7, 3), detail)
+    share = PAPER_PULSES / (2 * seeds * 336)
+    print(
+        f"{PAPER_PULSES:,} pulses at that rate: {one * share:.0f} s, or {two * share:.0f} s with two"
+    )
