@@ -11,8 +11,6 @@ from ratios import show
 
 import econevents as ee
 
-PAPER_PULSES = 41_328
-
 
 def gain(source: str, change: str, metric: str, group: str) -> float:
     """Replications needed go with the variance of a difference, so this is their ratio."""
@@ -43,11 +41,7 @@ if __name__ == "__main__":
     show("grant: replications, shared luck / separate", 1 / grant, 0.1, f"{grant:.1f} times fewer")
     boom = gain(lakeside, "arrivals_per_hour=6", "revenue", "all")
     print(f"a tourist boom's effect on revenue needs {boom:.1f} times fewer")
-    seeds = 16
+    seeds = 62  # two arms of 336 pulses each, so just over the paper's corpus
     one, two = (timed(lakeside, workers, seeds) for workers in (1, 2))
     detail = f"{two:.0f} against {one:.0f} s, {one / two:.2f} times as fast"
-    show("a study: two workers / one", two / one, round(1 / 1.7, 3), detail)
-    share = PAPER_PULSES / (2 * seeds * 336)
-    print(
-        f"{PAPER_PULSES:,} pulses at that rate: {one * share:.0f} s, or {two * share:.0f} s with two"
-    )
+    show(f"{2 * seeds * 336:,} pulses: two workers / one", two / one, round(1 / 1.7, 3), detail)

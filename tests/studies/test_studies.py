@@ -25,7 +25,18 @@ def last(result, contrast):
 
 
 def test_the_folder(study, cli):
-    columns = ["contrast", "metric", "group", "time", "estimate", "low", "high", "p", "p_adjusted", "n"]
+    columns = [
+        "contrast",
+        "metric",
+        "group",
+        "time",
+        "estimate",
+        "low",
+        "high",
+        "p",
+        "p_adjusted",
+        "n",
+    ]
     assert [*pd.read_csv(study.path / "effects.csv").columns[:10]] == columns
     report = (study.path / "report.html").read_text(encoding="utf-8")
     assert all(title in report for title in ("Over time", "By group", "Follow the money"))
