@@ -13,8 +13,6 @@ import simpy
 
 import econevents as ee
 
-REPEATS = 5
-
 
 def yardstick(agents: int, pulses: int) -> float:
     """Seconds per wake-up in bare SimPy: a process each, and one wait for each pulse."""
@@ -39,11 +37,16 @@ def cost(sim: ee.Simulation, agents: int, pulses: int) -> float:
     return (perf_counter() - began) / (agents * pulses)
 
 
-def race(*measures) -> list[float]:
-    """The best time of each. They take turns, so that a busy moment slows all alike."""
-    return list(
-        map(min, zip(*([each() for each in measures] for _ in range(REPEATS)), strict=True))
+def race(first, second, repeats: int = 5) -> tuple[float, float, str]:
+    """Both times in the turn with the median ratio, and the range of ratios.
+
+    The two take turns of like length, since a shared machine's speed changes from second to second.
+    """
+    turns = sorted(
+        ((first(), second()) for _ in range(repeats)), key=lambda turn: turn[1] / turn[0]
     )
+    (a, b), (y, z) = turns[0], turns[-1]
+    return *turns[repeats // 2], f"turns {b / a:.3g} to {z / y:.3g}"
 
 
 def show(what: str, ratio: float, target: float, detail: str) -> None:
@@ -53,27 +56,26 @@ def show(what: str, ratio: float, target: float, detail: str) -> None:
 
 def exchange(people: int, pulses: int, target: float) -> None:
     sim = ee.Simulation("exchange", people=people)
-    bare, ours = race(lambda: yardstick(people, pulses), lambda: cost(sim, people, pulses))
-    detail = f"{ours * 1e6:.2f} against {bare * 1e6:.2f} us"
+    bare, ours, spread = race(lambda: yardstick(people, pulses), lambda: cost(sim, people, pulses))
+    detail = f"{ours * 1e6:.2f} against {bare * 1e6:.2f} us; {spread}"
     show(f"exchange wake-up / yardstick, {people:,} agents", ours / bare, target, detail)
 
 
 def pokhara(source: str) -> None:
     small, large = (ee.Simulation("pokhara", map=source, residents=n) for n in (100, 1000))
     pulses = 14 * 24
-    bare, hundred, thousand = race(
-        lambda: yardstick(100, 5000),
-        lambda: cost(small, 100, pulses),
-        lambda: cost(large, 1000, pulses),
-    )
+    bare, ours, spread = race(lambda: yardstick(100, 7000), lambda: cost(small, 100, pulses), 11)
     actions, hours = small.table("actions"), 100 * small.time / ee.HOUR
     own = actions["agent"].str.startswith("resident").sum()
     detail = (
-        f"{hundred * 1e6:.1f} against {bare * 1e6:.2f} us; per resident-hour, {own / hours:.2f} "
-        f"actions by residents and {len(actions) / hours:.2f} with tourists' and owners'"
+        f"{ours * 1e6:.1f} against {bare * 1e6:.2f} us; {spread}; per resident-hour, "
+        f"{own / hours:.2f} actions by residents and {len(actions) / hours:.2f} with tourists' and owners'"
     )
-    show("pokhara resident-hour / yardstick, 100 agents", hundred / bare, 25, detail)
-    show("pokhara, 1,000 residents / 100", 10 * thousand / hundred, 12, f"on {source}")
+    show("pokhara resident-hour / yardstick, 100 agents", ours / bare, 25, detail)
+    hundred, thousand, spread = race(
+        lambda: cost(small, 1, pulses), lambda: cost(large, 1, pulses), 3
+    )
+    show("pokhara, 1,000 residents / 100", thousand / hundred, 12, spread)
 
 
 def imports() -> None:

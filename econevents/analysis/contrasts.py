@@ -1,6 +1,7 @@
 """A study's estimates. The replication is the unit of every one of them."""
 
 import gc
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from econevents.analysis.estimates import paired, replications_needed
+from econevents.runs.studies import StudyFolder
 
 COLUMNS = [
     *("contrast", "metric", "group", "time", "estimate", "low", "high", "p", "p_adjusted", "n"),
@@ -20,15 +22,17 @@ WHOLE = "all"
 
 
 def estimate(
-    readings: pd.DataFrame, contrasts: Mapping[str, Mapping[str, float]], precision: float = 0.1
+    readings: pd.DataFrame,
+    contrasts: Mapping[str, Mapping[str, float]],
+    precision: float = 0.1,
+    unit: str = "seed",
 ) -> pd.DataFrame:
     """Each contrast, a weighted sum of arms, for each metric, group and time.
 
-    Futures of one seed share a town, so with several seeds they are averaged first.
+    Futures of one seed share a town, so they are averaged first unless they are the `unit`.
     """
     if readings.empty:
         return pd.DataFrame(columns=COLUMNS)
-    unit = "seed" if readings["seed"].nunique() > 1 else "future"
     wide = readings.groupby([*_KEYS, unit, "arm"], sort=False)["value"].mean().unstack("arm")
     tables = [
         _contrast(wide.reindex(columns=list(weights)).dropna(), weights, precision).assign(
@@ -46,6 +50,12 @@ def estimate(
     return table.reindex(columns=COLUMNS)
 
 
+def estimate_study(folder: StudyFolder) -> pd.DataFrame:
+    plan = folder.plan
+    unit = "seed" if plan.seeds > 1 else "future"
+    return estimate(folder.readings(), plan.contrasts, plan.precision, unit)
+
+
 def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float) -> pd.DataFrame:
     pairs = pd.DataFrame(
         {
@@ -54,10 +64,16 @@ def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float
         },
         index=wide.index,
     ).reset_index()
+    is_pair = sorted(weights.values()) == [-1, 1]
+    if not is_pair and math.isclose(sum(weights.values()), 0, abs_tol=1e-9):
+        # From differences between arms, so that rounded weights make no effect out of none.
+        first = wide[next(iter(weights))]
+        change = sum((w * (wide[arm] - first) for arm, w in weights.items()), 0 * first)
+        pairs["treated"] = pairs["control"] + change.to_numpy()
     table = paired(pairs, _KEYS).set_index(_KEYS)
     if len(weights) == 1:
         return table.drop(columns=["control", "treated"]).reset_index()
-    if sorted(weights.values()) == [-1, 1]:
+    if is_pair:
         table = table.join(_ratios(pairs))
     last = pairs[pairs["time"] == pairs.groupby(["metric", "group"])["time"].transform("max")]
     tests = {
@@ -88,9 +104,9 @@ def _tests(control: np.ndarray, treated: np.ndarray, precision: float) -> list[f
     flips = stats.permutation_test(
         (differences,), np.mean, permutation_type="samples", vectorized=True, rng=0
     )
-    wins = stats.mannwhitneyu(treated, control, method="exact").statistic
+    delta = np.sign(np.subtract.outer(treated, control)).mean()
     needed = replications_needed(differences.std(ddof=1), precision * abs(differences.mean()))
-    return [float(flips.pvalue), float(2 * wins / len(control) ** 2 - 1), needed]
+    return [float(flips.pvalue), float(delta), needed]
 
 
 def _holm(p: pd.Series) -> pd.Series:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from functools import cache
 from types import MethodType
 from typing import Any
 
@@ -39,6 +40,9 @@ _FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, dict, set,
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
 
 
+_title = cache(title_of)
+
+
 class UnsavableError(Exception):
     """Its text completes "Person.field holds …"."""
 
@@ -53,7 +57,7 @@ class Encoder:
         self._seen: dict[int, int] = {}
 
     def name_of(self, cls: type) -> str:
-        if (name := self._names.get(title_of(cls))) is None:
+        if (name := self._names.get(_title(cls))) is None:
             raise UnsavableError(
                 f"a {cls.__name__}, a class that the scenario does not know. Import it in the "
                 f"module of a part that uses it, or pass types=[{cls.__name__}] to the scenario"
@@ -61,14 +65,24 @@ class Encoder:
         return name
 
     def all(self, values: Iterable[Any]) -> list[Any]:
-        return [value if type(value) in _PLAIN else self.encode(value) for value in values]
+        return [
+            value
+            if (kind := type(value)) in _PLAIN or (kind is int and 0 <= value < 1 << 63)
+            else self.encode(value)
+            for value in values
+        ]
 
     def encode(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _PLAIN or (kind is int and -(1 << 63) <= value < 1 << 64):
             return value
         if kind is Account:
             return ["account", self.accounts.setdefault(value, len(self.accounts))]
+        if id(value) in self._seen:
+            return ["same", self._seen[id(value)]]
+        if kind is list or kind is dict or _is_plain_object(kind):
+            self._seen[id(value)] = len(self._seen)
+            return self._changeable(value)
         if isinstance(value, Stateful):
             if not hasattr(value, "id"):
                 raise UnsavableError(f"a {kind.__name__} that was never given to world.add()")
@@ -77,8 +91,6 @@ class Encoder:
             return ["member", value.id]
         if (encoded := self._unchangeable(value)) is not None:
             return encoded
-        if id(value) in self._seen:
-            return ["same", self._seen[id(value)]]
         self._seen[id(value)] = len(self._seen)
         return self._changeable(value)
 
@@ -133,8 +145,18 @@ def _array(array: np.ndarray) -> list[Any]:
     return [array.dtype.str, list(array.shape), array.tobytes()]
 
 
+@cache
+def _is_plain_object(cls: type) -> bool:
+    return dataclasses.is_dataclass(cls) and not issubclass(cls, Stateful | Enum)
+
+
+@cache
+def _declared(cls: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(cls)]
+
+
 def _field_names(value: Any) -> list[str]:
-    names = [field.name for field in dataclasses.fields(value)]
+    names = _declared(value.__class__)
     for name in getattr(value, "__dict__", ()):
         if name not in names and not isinstance(getattr(type(value), name, None), derived):
             raise UnsavableError(f"a {type(value).__name__} whose {name!r} is not declared")

@@ -12,7 +12,7 @@ from econevents.cli.output import Answer, columns
 from econevents.engine.errors import InputError
 from econevents.minds.estimating import Estimate
 from econevents.minds.settings import LLM
-from econevents.runs.reading import Access, RunInfo
+from econevents.runs.reading import Access
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -44,18 +44,17 @@ class LlmOptions:
     def agents(self) -> dict[str, Any]:
         return {} if self.llm_agents is None else {"llm_agents": self.llm_agents}
 
-    def access(self, earlier: RunInfo | None = None) -> LLM:
+    def access(self, earlier: Access, *, swapped: bool = False) -> LLM:
         """A run that had caps keeps them, afresh for each command, until new ones are given."""
-        last = LLM.as_before(earlier.llm_access if earlier else Access())
+        last = LLM.as_before(earlier)
         capped = self.budget_usd is not None or self.max_calls is not None
         return LLM(
             api_base=self.api_base,
             concurrency=self.concurrency,
             budget_usd=self.budget_usd if capped else last.budget_usd,
             max_calls=self.max_calls if capped else last.max_calls,
-            price=self._price() or (None if self.model else last.price),
-            replay_only=self.replay_only
-            or (last.replay_only and not (self.api_base or self.model)),
+            price=self._price() or (None if swapped else last.price),
+            replay_only=self.replay_only or (last.replay_only and not (self.api_base or swapped)),
             timeout_s=self.timeout,
             max_failed_share=self.max_failed_share,
         )

@@ -118,7 +118,9 @@ def _finish(
     simulation: Simulation, end: int | None, path: Path, llm: LlmOptions, *, is_new: bool
 ) -> Answer:
     end = simulation._folder.info.until if end is None else end
-    access, start = llm.access(simulation._folder.info), simulation.time
+    start, model = simulation.time, simulation._recipe.value
+    swapped = is_new and model("model", start) != model("model", start - 1)
+    access = llm.access(simulation._folder.info.llm_access, swapped=swapped)
     simulation._recipe.warn_of_idle_interventions(end)
     if llm.dry_run:
         return estimate_answer(simulation.estimate(end, llm=access))

@@ -12,6 +12,7 @@ from econevents.cli.output import Answer, Json, columns, number, progress_bar, w
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.minds.settings import StoppedError
+from econevents.runs.studies import last_access
 from econevents.studies.conducting import estimate_study, job_for, run_study
 from econevents.studies.results import StudyResult
 
@@ -39,9 +40,10 @@ def study(
     loaded, models = load(scenario), llm.model or []
     typed = options.assignments(settings) | ({} if source is None else {"map": source})
     values = options.parameters(loaded, params, typed) | llm.agents()
+    access = llm.access(last_access(out))
     if llm.dry_run:
         job = job_for(loaded, title, seeds, futures, until, models, values)
-        return estimate_answer(estimate_study(job, llm.access()))
+        return estimate_answer(estimate_study(job, access))
     try:
         with progress_bar("Replications") as progress:
             run_study(
@@ -54,7 +56,7 @@ def study(
                 workers=workers,
                 scheduler=scheduler,
                 models=models,
-                llm=llm.access(),
+                llm=access,
                 progress=progress,
                 **values,
             )
@@ -79,5 +81,18 @@ def _summary(result: StudyResult) -> Answer:
         f"Replications: {', '.join(f'{count} {status}' for status, count in counts.items())}. "
         f"Wrote effects.csv and report.html in {result.path}."
     )
-    data = {"path": str(result.path), "plan": plan.hash, "replications": counts, "effects": effects}
-    return Answer(data, text, status=int(bool(counts.keys() - {"used", "excluded"})))
+    usages = result._folder.usages()
+    if calls := sum(usage.calls for usage in usages):
+        costs = [usage.cost_usd for usage in usages]
+        cost = "an unknown cost" if None in costs else f"${sum(filter(None, costs)):,.4f}"
+        text += f" The study has bought {calls:,} calls, for {cost}."
+    data = {
+        "calls": calls,
+        "path": str(result.path),
+        "plan": plan.hash,
+        "replications": counts,
+        "effects": effects,
+    }
+    return Answer(
+        data, text, status=int("used" not in counts or bool(counts.keys() - {"used", "excluded"}))
+    )

@@ -93,6 +93,11 @@ class Households(Part):
     def streets(self) -> Streets:
         return self.world.part(Streets)
 
+    @derived
+    def _home_nodes(self) -> list[int]:
+        nodes: list[int] = self.streets.town.home_nodes.tolist()
+        return nodes
+
     def build(self, world: World) -> None:
         self.utilities = world.open_account(outside=True, sector="utilities")
         self.kitchen = world.open_account(outside=True, good="meal")
@@ -137,7 +142,7 @@ class Households(Part):
                 resident.meals_today = 0
 
     def home_node(self, resident: Resident) -> int:
-        return int(self.streets.town.home_nodes[resident.home])
+        return self._home_nodes[resident.home]
 
     @action
     def go_home(self, resident: Resident) -> Result | None:

@@ -47,8 +47,10 @@ class Market:
         self._slot = -1
 
     def set_room(self, business: Business) -> None:
-        self._has_room[self._index[business]] = business.load < business.workers
-        self._slot = -1
+        index = self._index[business]
+        self._has_room[index] = has_room = business.load < business.workers
+        if self._slot >= 0:
+            self._weights[index] = self.pull[index] * (has_room and self._open[self._slot, index])
 
     def weights(self, node: int | None, time_of_week: int) -> NDArray[np.float32]:
         """Each business's pull on someone at `node`, or on a buyer to whom distance is nothing."""

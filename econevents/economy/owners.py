@@ -154,7 +154,8 @@ class Owners(Part):
         books.losing_days = books.losing_days + 1 if books.profit < 0 else 0
         books.sold_out = business.load >= business.workers
         business.usual_load += rate * (business.load - business.usual_load)
-        self.shops.staff(business, 1, 0.0)
+        if business.load or business.workers > 1:
+            self.shops.staff(business, 1, 0.0)
 
     def _spare(self, business: Business) -> int:
         return max(0, business.cash.balance - self.labour.payrolls[business].owed)

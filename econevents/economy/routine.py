@@ -185,8 +185,8 @@ class Routine(Part):
         self.labour.work_shift(resident)
 
     def _shop(self, resident: Resident, habits: Habits) -> bool:
-        shopping, food = self.shopping, self._subsistence(resident)
-        daily_meals = MEALS_A_DAY * resident.size
+        shopping, daily_meals = self.shopping, MEALS_A_DAY * resident.size
+        food = daily_meals * self.meal_price
         today = self.world.now // DAY
         # With an empty wallet, it is worth asking once a day.
         can_try = resident.wallet.balance >= self.meal_price or habits.shopped_on < today

@@ -176,7 +176,9 @@ class Shops(Part):
             offer.sold += quantity
             business.takings += net
             business.last_sale = world.now
-            self.staff(business, business.workers, business.load + quantity * offer.item.labour)
+            business.load += quantity * offer.item.labour
+            if business.load >= business.workers:
+                self.markets[business.category].set_room(business)
             purchase = Purchase(*terms)
             if len(legs) > 3:
                 business.levies += net + purchase.cost_to(business.cash)

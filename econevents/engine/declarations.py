@@ -194,8 +194,14 @@ def action(
         result: Result = (
             OK if outcome is None else outcome if type(outcome) is Result else Result(None, outcome)
         )
-        first = args[0] if args else next(iter(kwargs.values()), None) if kwargs else None
-        log_action(part.world, agent, name, result.reason, getattr(first, "id", None))
+        first = args[0] if args else next(iter(kwargs.values())) if kwargs else None
+        world, target = part.world, getattr(first, "id", None)
+        if result.reason is None and (target is None or type(target) is str):
+            # The usual case of `log_action`, spelled out for speed.
+            world._actions += (world.now, agent.id, name, True, None, target)
+            world._tries[name] += 1
+        else:
+            log_action(world, agent, name, result.reason, target)
         return result
 
     return mark(logged, "action")

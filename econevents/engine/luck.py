@@ -144,8 +144,7 @@ class Random:
         This is the Gumbel maximum in its exponential form. A weight of zero scores zero, and
         every other weight below zero.
         """
-        scores: NDArray[np.float64] = (keys * np.uint64(self._bits() | 1)).astype(np.float64)
-        scores *= 2.0**-64
-        np.log(scores, out=scores)
-        np.divide(weights, scores, out=scores)
+        scores: NDArray[np.float64] = keys * (self._bits() | 1) * 2.0**-64  # type: ignore[assignment]
+        np.log(scores, scores)
+        np.divide(weights, scores, scores)
         return scores

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     """True if it went through. Otherwise `reason` names the refusal, such as `out_of_stock`."""
 

@@ -8,7 +8,7 @@ from copy import deepcopy
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 import simpy
 
@@ -169,11 +169,14 @@ class World:
 
     def part(self, kind: type[P]) -> P:
         """Another part of the scenario."""
-        found = self._parts.get(kind._kind)
-        found = found or next((p for p in self._parts.values() if isinstance(p, kind)), None)
-        if found is None:
-            raise ScenarioError(f"This needs the part {kind.__name__}. Add it to the scenario.")
-        return cast("P", found)
+        found: Any = self._parts.get(kind._kind) or self._part_derived_from(kind)
+        return found  # type: ignore[no-any-return]  # a cast would double the time
+
+    def _part_derived_from(self, kind: type[Part]) -> Part:
+        for part in self._parts.values():
+            if isinstance(part, kind):
+                return part
+        raise ScenarioError(f"This needs the part {kind.__name__}. Add it to the scenario.")
 
     def schedule(
         self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: Time | None = None

@@ -137,7 +137,7 @@ class Streets(Part):
         now = self.world.now
         if walker.busy_until > now:
             return refuse("busy")
-        distance_m = self.router.distance_m(walker.node, node)
+        distance_m = self.router.distance_m(walker.node, node := int(node))
         if distance_m == inf:
             return refuse("unreachable")
         self._standing[walker.node].discard(walker)
@@ -155,7 +155,8 @@ class Streets(Part):
         walker.busy_until = end = departure + ceil(distance_m / self.walking_speed)
         arrival = self.world.schedule(self._arrive, walker, after=end - self.world.now)
         walker.trip = trip = Trip(origin, destination, departure, arrival)
-        self.trips.add(walker.id, origin, destination, distance_m, end)
+        # Straight into the cells: this is the town's busiest table, and its types are sure.
+        self.trips.cells += (self.world.now, walker.id, origin, destination, distance_m, end)
         return trip
 
     def _arrive(self, world: World, walker: Walker) -> None:

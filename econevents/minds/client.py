@@ -51,23 +51,28 @@ class Receipt:
 
 def cost_nano_usd(llm: LLM, model: str, prompt_tokens: int, completion_tokens: int) -> int | None:
     """None if the price is unknown, which is never taken to mean free."""
-    if llm.price:
-        return round((prompt_tokens * llm.price[0] + completion_tokens * llm.price[1]) * 1000)
     listed = litellm().model_cost
     known = listed.get(model) or listed.get(model.partition("/")[2]) or {}
+    # The list comes first, so that a price given for one's own server never covers a hosted model.
     if not known.get("input_cost_per_token"):
-        return None
+        given = llm.price
+        return (
+            round((prompt_tokens * given[0] + completion_tokens * given[1]) * 1000)
+            if given
+            else None
+        )
     prompt, completion = known["input_cost_per_token"], known.get("output_cost_per_token", 0)
     return round(float(prompt_tokens * prompt + completion_tokens * completion) * NANO)
 
 
 def chat(llm: LLM, request: Mapping[str, Any], halted: threading.Event) -> Receipt:
     def read(response: Any) -> str:
-        message = response.choices[0].message if response.choices else None
+        message = response.choices[0].message if response and response.choices else None
         # Ids of tool calls are random, so they are left out.
         calls = [
             {"name": str(call.function.name)[:100], "arguments": str(call.function.arguments)}
             for call in getattr(message, "tool_calls", None) or ()
+            if getattr(call, "function", None)
         ]
         for call in calls:
             call["arguments"] = call["arguments"][:LONGEST_REPLY]
@@ -108,9 +113,16 @@ def _send(
                 response = call(**json.loads(json.dumps(request)), **options, drop_params=True)
             except OpenAIError as error:
                 failure = error
-                # A request that timed out may have been billed; one that was turned away was not.
-                if not isinstance(error, litellm().Timeout):
+                # A request that was turned away is free. One that timed out, or whose answer could
+                # not be read, may have been billed.
+                if getattr(error, "litellm_response_headers", None) is not None:
                     charge.nano_usd = 0
+                declined = (
+                    litellm().ContentPolicyViolationError,
+                    litellm().ContextWindowExceededError,
+                )
+                if isinstance(error, declined) and "messages" in request:
+                    return Receipt(read(None), 0, 0, 0, False)  # an invalid reply, like any other
             else:
                 usage = getattr(response, "usage", None)
                 counted = usage and usage.prompt_tokens
@@ -153,7 +165,9 @@ def _retry_after_s(error: Exception) -> float:
 
 def redact(text: str, llm: LLM) -> str:
     """Servers quote keys back in their errors, and a run folder gets published."""
-    secrets = [v for name, v in os.environ.items() if _SECRET.search(name.upper()) and len(v) > 7]
+    secrets = [
+        v.strip() for name, v in os.environ.items() if _SECRET.search(name.upper()) and len(v) > 7
+    ]
     address = urlsplit(llm.api_base or "")
     for secret in filter(None, [*secrets, address.password, address.query]):
         text = text.replace(secret, "[hidden]")

@@ -17,8 +17,8 @@ _USUAL_REPLY_TOKENS = 40
 class Estimate:
     """From one turn at each decision, with short replies, to every turn, with the longest.
 
-    Repairs of invalid replies, and hosted embeddings, come on top. Cost is None if the price is
-    unknown.
+    It is no upper bound: repairs and hosted embeddings come on top, and a model that sleeps and
+    works less than rules do decides more often. Cost is None if the price is unknown.
     """
 
     calls: tuple[int, int]

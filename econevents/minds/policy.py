@@ -109,6 +109,8 @@ class Minds(Part):
         """Call this when an agent wakes. If it returns False, the agent's rule should decide."""
         if not self.drives(agent):
             return False
+        if agent in self.episodes:  # spoken to in the very second in which a reply is due
+            return True
         now, role = self.world.now, self.prompt or agent.ROLE
         if self._is_due(self.reflected_at.setdefault(agent, now), self.reflect_every) and any(
             getattr(self.world.params, switch, False)

@@ -1,5 +1,6 @@
 """A study as one HTML file, made from its folder's data alone."""
 
+import logging
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from econevents.analysis.contrasts import WHOLE, estimate
+from econevents.analysis.contrasts import WHOLE, estimate_study
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
 from econevents.reports.page import render
@@ -16,12 +17,14 @@ from econevents.reports.words import MISSING, heading, number
 from econevents.runs.studies import Plan, StudyFolder
 from econevents.runs.writing import write_file
 
+log = logging.getLogger("econevents")
+
 _MOST_LINES = 6
 
 
 def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -> Path:
     plan, statuses = folder.plan, folder.statuses()
-    table = estimate(folder.readings(), plan.contrasts, plan.precision) if table is None else table
+    table = estimate_study(folder) if table is None else table
     is_level = table["contrast"].isin([name for name, w in plan.contrasts.items() if len(w) == 1])
     last = table["time"] == table.groupby(["metric", "group"])["time"].transform("max")
     whole = table["group"] == WHOLE
@@ -30,7 +33,7 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
         Section(
             "Effects",
             f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
-            "rows. Totals count from the fork. Every figure is in effects.csv.",
+            "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
             list(_effects(table[~is_level & last & whole])),
         ),
         Section(
@@ -141,6 +144,8 @@ def _trail(folder: StudyFolder) -> Iterator[Section]:
         lead = f"Payments of the kind “{plan.follow}”, in the first replication of {arm}. {RULE}"
         yield Section("Follow the money", lead, blocks)
         return
+    if plan.follow and used:
+        log.warning("No arm has a payment of the kind %r to follow.", plan.follow)
 
 
 def _plan(plan: Plan, statuses: pd.DataFrame) -> list[Table]:

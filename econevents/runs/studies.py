@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import BaseModel
 
 from econevents.engine.errors import InputError
-from econevents.runs.reading import Run
+from econevents.runs.reading import Access, Run
+from econevents.runs.tape import Tape, Usage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +69,17 @@ def is_study(path: Path) -> bool:
     return (path / "study.json").is_file()
 
 
+def last_access(root: Path) -> Access:
+    """How the model was reached when the study last ran, if it has."""
+    path = root / "access.json"
+    try:
+        return Access.model_validate_json(path.read_bytes()) if path.is_file() else Access()
+    except ValueError:
+        raise InputError(
+            f"{path} is damaged. Delete it, and give the model's options again."
+        ) from None
+
+
 def replication_path(root: Path, replication: Replication) -> Path:
     return root / "runs" / f"seed-{replication.seed}" / f"future-{replication.future}"
 
@@ -89,6 +101,9 @@ class StudyFolder:
 
     def run(self, replication: Replication, arm: str) -> Run:
         return Run(replication_path(self.path, replication) / self.plan.arms[arm].folder)
+
+    def usages(self) -> list[Usage]:
+        return [Tape(path.parent).usage() for path in self.path.glob("runs/**/tape.sqlite")]
 
     def is_done(self, replication: Replication) -> bool:
         return (replication_path(self.path, replication) / "readings.parquet").is_file()

@@ -147,7 +147,7 @@ class RunWriter(Run):
 
 def _bytes(table: pa.Table) -> Any:
     buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer)
+    pq.write_table(table, buffer, write_statistics=["time"])
     return buffer.getvalue()
 
 

@@ -13,12 +13,19 @@ from econevents.engine.errors import InputError, ScenarioError, unknown
 from econevents.engine.times import Time
 from econevents.minds.estimating import Estimate
 from econevents.minds.settings import LLM
-from econevents.runs.studies import Plan, Replication, StudyFolder, is_study, replication_path
+from econevents.runs.studies import (
+    Plan,
+    Replication,
+    StudyFolder,
+    is_study,
+    last_access,
+    replication_path,
+)
 from econevents.runs.writing import require_unused, write_file
 from econevents.simulation import Simulation, Source
 from econevents.studies import executors
 from econevents.studies.designs import Study
-from econevents.studies.planning import Job, prepare
+from econevents.studies.planning import Job, check_names, prepare
 from econevents.studies.results import StudyResult
 
 log = logging.getLogger("econevents")
@@ -47,6 +54,7 @@ def run_study(
     if workers < 1:
         raise InputError(f"workers={workers} cannot be used: it must be 1 or more.")
     root = Path(out).absolute()
+    check_names(job)
     is_new = _claim(root, job.plan)
     try:
         with FileLock(root / ".lock", timeout=0):
@@ -117,7 +125,9 @@ def _execute(
     if job.uses_model and (scheduler or workers > 1):
         log.warning("With a model, the study runs in this process, where one budget covers it all.")
     if job.uses_model or not (scheduler or workers > 1):
-        llm = llm or LLM()
+        llm = llm or LLM.as_before(last_access(root))
+        if job.uses_model and not llm.replay_only:
+            write_file(root / "access.json", llm.access().model_dump_json().encode())
         for replication in todo:
             executors.attempt(job, replication, root, llm)
             yield

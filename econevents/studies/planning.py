@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from econevents.causal.interventions import parse_all
+from econevents.causal.lineage import Recipe
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
+from econevents.engine.measuring import census
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import Time, seconds, time_text
 from econevents.runs.studies import ArmPlan, Plan
@@ -60,9 +62,13 @@ def prepare(
         raise InputError(f"The study's arms set {name} themselves, so it cannot be set for all.")
     params = {name: scenario._resolve(shared | arm.params) for name, arm in arms.items()}
     metrics = [*scenario._metrics(), *scenario._members("outcome")]
-    for name in (*study.outcomes, *study.floors):
-        if name.partition("[")[0] not in metrics:
-            raise unknown("metric or outcome", name, metrics)
+    for names, known in ((study.outcomes, metrics), (study.floors, scenario._metrics())):
+        for name in names:
+            if name.partition("[")[0] not in known:
+                raise unknown("metric", name, known)
+    outcomes = list(study.outcomes) or metrics
+    if any(each.get("model") for each in params.values()) and "failed_decisions" not in outcomes:
+        outcomes.append("failed_decisions")
     files = {
         f"{arm}/{key}": value.sha256
         for arm, values in params.items()
@@ -89,7 +95,7 @@ def prepare(
         },
         control=next(iter(arms)),
         contrasts=_contrasts(study, arms),
-        outcomes=list(study.outcomes) or metrics,
+        outcomes=outcomes,
         by=list(study.by),
         treated=study.treated,
         floors=dict(study.floors),
@@ -98,6 +104,26 @@ def prepare(
         hashes=source_hashes(scenario) | files,
     )
     return Job(plan.hashed(), scenario, params, study.measure)
+
+
+def check_names(job: Job) -> None:
+    """Try the groups on a freshly built world, since a slip would otherwise cost a replication."""
+    plan = job.plan
+    if not (plan.by or plan.treated):
+        return
+    import pandas as pd
+
+    from econevents.analysis.groups import groups
+
+    world = Recipe(job.scenario, 0, job.params[plan.control]).build()
+    for name in plan.by if world.agents() else ():
+        groups(pd.DataFrame(census(world)).set_index("agent"), name)
+    if plan.treated:
+        (table, column), records = plan.treated, world._recorder.records
+        if table not in records:
+            raise unknown("table for `treated`,", table, records)
+        if column not in records[table].columns:
+            raise unknown(f"column of {table},", column, records[table].columns)
 
 
 def _arms(study: Study, models: Sequence[str]) -> dict[str, Arm]:

@@ -15,7 +15,7 @@ from econevents.runs.tape import Tape
 from econevents.runs.writing import write_file
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
-from econevents.studies.planning import Job
+from econevents.studies.planning import NOISE_FLOOR, Job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +64,9 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
     shared = path.parent.parent / f"start-{first.folder}"
     base = _reopened(shared, job, lambda: build(shared, []))
     if base.time < plan.at or base._folder.info.status != "finished":
+        for other in sorted(shared.parent.glob("start-*")):
+            if other != shared:
+                Tape(shared).inherit(Tape(other))
         base.run(plan.at, llm=llm)
     return base.fork(plan.at, do=arm.do, future=future, out=path)
 
@@ -86,7 +89,7 @@ def _metrics(plan: Plan, arm: Simulation) -> Iterator[tuple[Any, ...]]:
     at_fork = arm._folder.info.metrics_at_fork
     for time, metric, unit, value in readings.itertuples(index=False, name=None):
         label = f"{metric}[{unit}]" if isinstance(unit, str) else metric
-        if time >= plan.at and label in plan.outcomes:
+        if time >= plan.at and (label in plan.outcomes or metric in plan.outcomes):
             yield label, "all", time, value - at_fork.get(label, 0) * definitions[metric].cumulative
 
 
@@ -100,10 +103,16 @@ def _groups(plan: Plan, arms: Mapping[str, Simulation]) -> list[pd.Series]:
     divisions = [pd.Series("all", baseline.index)]
     divisions += [groups(baseline, name).map(partial(_label, name)) for name in plan.by]
     if plan.treated:
-        tables = [arm.table(plan.treated[0]) for name, arm in arms.items() if name != "noise floor"]
-        chosen = {agent for table in tables for agent in table[plan.treated[1]]}
-        labels = ["treated" if agent in chosen else "untreated" for agent in baseline.index]
-        divisions.append(pd.Series(labels, baseline.index))
+        table, column = plan.treated
+        chosen = {
+            name: {*arm.table(table)[column]} for name, arm in arms.items() if name != NOISE_FLOOR
+        }
+        chosen = {name: agents for name, agents in chosen.items() if agents}
+        # Arms that treat different agents each divide them in their own way.
+        differ = len(set(map(frozenset, chosen.values()))) > 1
+        for name, agents in list(chosen.items())[: None if differ else 1]:
+            labels = ["treated" if agent in agents else "untreated" for agent in baseline.index]
+            divisions.append(pd.Series(labels, baseline.index) + f" in {name}" * differ)
     return divisions
 
 

@@ -27,10 +27,9 @@ class StudyResult:
 
     def effects(self) -> pd.DataFrame:
         """What `effects.csv` holds, estimated afresh from the runs' readings."""
-        from econevents.analysis.contrasts import estimate
+        from econevents.analysis.contrasts import estimate_study
 
-        plan = self._folder.plan
-        return estimate(self._folder.readings(), plan.contrasts, plan.precision)
+        return estimate_study(self._folder)
 
     def readings(self) -> pd.DataFrame:
         """Each arm's values in each replication, for estimators of your own."""
@@ -111,7 +110,10 @@ class StudyResult:
         if replay:
             study = arms[plan.control].scenario.studies.get(plan.study)
             again = read_arms(plan, arms, study and study.measure)
-            if not again.equals(self._folder.readings_of(each)):
+            stored = self._folder.readings_of(each)
+            if study is None:  # it was passed to run_study, so its own measures are not stored
+                stored = stored[stored["metric"].isin(again["metric"])].reset_index(drop=True)
+            if not again.equals(stored):
                 yield Check(f"{where}: readings", False, "they differ from what the runs give")
 
     def __repr__(self) -> str:

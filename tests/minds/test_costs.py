@@ -164,3 +164,30 @@ def test_too_many_failed_decisions_stop_the_run(words, server, cli):
     cli("resume", "run", "--api-base", server.url, "--max-failed-share", 1)
     cli("report", "run")
     assert "100.0% of decisions failed" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_a_price_for_ones_own_server_never_covers_a_listed_model(town, server):
+    sim = town(llm=server.llm(price=(0, 0), budget_usd=0.001)).run("8h")
+    with pytest.raises(ee.StoppedError, match="budget"):
+        sim.fork(do="model='openai/gpt-4o'").run("1d")
+    assert {request["model"] for request in server.requests} == {"scripted"}
+
+
+def test_a_run_on_ones_own_server_buys_nothing_without_it(words, cli):
+    cli("run", *words, "--until", "7h", "--out", "run")
+    again = ["--until", "1d", "--model", "openai/scripted"]
+    assert "give --api-base again" in cli("resume", "run", *again, status=1)
+
+
+def test_a_content_filter_fails_one_decision_and_not_the_run(town, server, monkeypatch):
+    litellm, real = client.litellm(), client.litellm().completion
+
+    def filtered(**request):
+        if '"you":"resident-1"' in request["messages"][1]["content"]:
+            raise litellm.ContentPolicyViolationError("No.", request["model"], "openai")
+        return real(**request)
+
+    monkeypatch.setattr(litellm, "completion", filtered)
+    sim = town().run("10h")
+    assert {*sim.table("actions").query("reason == 'invalid_reply'")["agent"]} == {"resident-1"}
+    assert sim.verify(replay=True)

@@ -251,3 +251,11 @@ def test_whether_agents_turn_away_from_a_failing_action():
         }
     )
     assert [*action_table(calls).loc["buy"]] == [3, pytest.approx(1 / 3), 0, 1]
+
+
+def test_thinking_again_in_the_second_of_a_reply_keeps_the_episode(town):
+    world = town(reflect_every="1s").run("7h").world
+    minds = world.part(Minds)
+    agent, episode = next(pair for pair in minds.episodes.items() if isinstance(pair[0], Resident))
+    assert minds.think(agent, urgent=True)
+    assert minds.episodes[agent] is episode

@@ -80,7 +80,7 @@ def test_futures_of_one_seed_count_as_one_replication():
     nested = readings.assign(future=readings["seed"] % 3, seed=readings["seed"] // 3)
     assert estimate(nested, {"c": {"b": 1, "a": -1}})["n"].item() == 2
     one_town = readings.assign(future=readings["seed"], seed=0)
-    assert estimate(one_town, {"c": {"b": 1, "a": -1}})["n"].item() == 6
+    assert estimate(one_town, {"c": {"b": 1, "a": -1}}, unit="future")["n"].item() == 6
 
 
 def test_replications_needed():

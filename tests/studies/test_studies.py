@@ -303,3 +303,46 @@ def test_every_pokhara_study_has_a_plan_for_a_model(name):
     assert all(params["model"] == "openai/a" for params in job.params.values())
     assert ("noise floor" in job.plan.arms) == (name != "horizon")
     assert ("what the prompt adds" in job.plan.contrasts) == (name == "transmission")
+
+
+def test_a_dose_that_does_nothing_has_a_slope_of_exactly_zero(harvest):
+    study = ee.Study("g", arms=ee.grid(unused=[0.1, 0.15, 0.2]), until="2h", seeds=3)
+    slope = last(ee.run_study(harvest, study, out="out"), "per unit of unused")
+    assert {*slope["estimate"], *(1 - slope["p"])} == {0}
+
+
+def test_arms_that_treat_different_agents_have_their_own_groups():
+    arms = {"none": ee.Arm(), "few": ee.Arm("grant(1000, 2)"), "many": ee.Arm("grant(1000, 8)")}
+    study = ee.Study("s", arms=arms, until="1h", seeds=2, treated=("grants", "resident"))
+    result = ee.run_study("town", study, out="out", map="generated", residents=12)
+    direct = last(result, "few vs none").loc[("real_wealth", "treated in few"), "estimate"]
+    assert direct == pytest.approx(1000)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [{"by": ["acre"]}, {"treated": ("chosen", "farmr")}, {"floors": {"savings": 0}}],
+    ids=str,
+)
+def test_a_slip_in_a_study_is_found_before_it_runs(slip, harvest):
+    with pytest.raises(ee.InputError, match="Unknown"):
+        ee.run_study(harvest, ee.Study("s", arms={"a": ee.Arm()}, until="1h", **slip), out="out")
+    assert not Path("out").exists()
+
+
+def test_warm_ups_share_a_tape(server):
+    server.repeatable = False
+    arms = {"a": ee.Arm(), "b": ee.Arm(deposit_rate=0.01)}
+    study = ee.Study("s", arms=arms, at="8h", until="9h", seeds=2, outcomes=["deposits"])
+    params = {"map": "generated", "residents": 5, "arrivals_per_hour": 0}
+    result = ee.run_study("town", study, out="out", models=["openai/a"], llm=server.llm(), **params)
+    assert last(result, "b vs a")["estimate"].to_dict() == {
+        ("deposits", "all"): 0,
+        ("failed_decisions", "all"): 0,
+    }
+    bought = [
+        run
+        for run in result.path.glob("runs/*/*2-b")
+        if ee.Simulation.open(run)._folder.info.llm.calls
+    ]
+    assert bought == []
