@@ -69,7 +69,7 @@ def pokhara(source: str) -> None:
     own = actions["agent"].str.startswith("resident").sum()
     detail = (
         f"{ours * 1e6:.1f} against {bare * 1e6:.2f} us; {spread}; per resident-hour, "
-        f"{own / hours:.2f} actions by residents and {len(actions) / hours:.2f} with tourists' and owners'"
+        f"{own / hours:.2f} actions by residents and {len(actions) / hours:.2f} by everyone"
     )
     show("pokhara resident-hour / yardstick, 100 agents", ours / bare, 25, detail)
     hundred, thousand, spread = race(
