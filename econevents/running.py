@@ -9,12 +9,13 @@ from time import monotonic
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, world_before
 from econevents.causal.snapshots import snapshot, uncollected
+from econevents.engine.files import write_file
 from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.world import World
 from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark
 from econevents.runs.tape import Tape
-from econevents.runs.writing import RunWriter, write_file
+from econevents.runs.writing import RunWriter
 
 # Rows are put away in small batches, while they are still in the processor's cache.
 BATCH_CELLS = 20_000

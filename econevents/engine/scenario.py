@@ -214,7 +214,11 @@ def _classes_near(part: type[Part]) -> Iterator[type]:
     for base in part.__mro__:
         if base.__module__.startswith(("builtins", "econevents.engine")):
             continue
-        for value in list(getattr(sys.modules.get(base.__module__), "__dict__", {}).values()):
+        # Its methods know their module's names even where a tool has run the file under no module.
+        methods = [inspect.unwrap(m) for m in vars(base).values() if inspect.isfunction(m)]
+        scopes = [m.__globals__ for m in methods if m.__module__ == base.__module__]
+        scope = scopes[0] if scopes else getattr(sys.modules.get(base.__module__), "__dict__", {})
+        for value in list(scope.values()):
             if isinstance(value, type) and (
                 issubclass(value, Agent | Enum)
                 or dataclasses.is_dataclass(value)

@@ -5,10 +5,9 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
-from uuid import uuid4
 
-from econevents.engine.cache import cache_folder
 from econevents.engine.errors import InputError
+from econevents.engine.files import cache_folder, write_file
 
 T = TypeVar("T")
 
@@ -25,11 +24,5 @@ def cached(shelf: str, key: str, make: Callable[[], bytes], read: Callable[[byte
     data = make()
     # A cache that cannot be written costs time, and is no reason to stop.
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid4().hex}.part")
-        try:
-            draft.write_bytes(data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_file(path, data)
     return read(data)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from filelock import FileLock
 
-from econevents.engine.cache import cache_folder
 from econevents.engine.errors import InputError
+from econevents.engine.files import cache_folder
 from econevents.minds.oracle import embedded, embedding_key, key_of
 from econevents.minds.settings import LLM
 from econevents.runs.reading import Run

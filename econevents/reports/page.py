@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from econevents.engine.errors import InputError
+from econevents.engine.files import write_file
 from econevents.reports import words
 from econevents.reports.arms import control_of
 from econevents.reports.blocks import Cell
@@ -18,7 +19,6 @@ from econevents.reports.series import Readings
 from econevents.reports.wealth import wealth_section
 from econevents.runs.audit import audit
 from econevents.runs.reading import Run, RunInfo
-from econevents.runs.writing import write_file
 
 _LONGEST_VALUE = 300
 

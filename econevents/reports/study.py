@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 
 from econevents.analysis.contrasts import WHOLE, estimate_study
+from econevents.engine.files import write_file
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
 from econevents.reports.page import render
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
 from econevents.runs.studies import Plan, StudyFolder
-from econevents.runs.writing import write_file
 
 log = logging.getLogger("econevents")
 

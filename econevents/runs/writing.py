@@ -4,7 +4,6 @@ Every file appears whole or not at all, and `run.json` is written last. So its n
 always tells which rows count, whenever the writer may have died.
 """
 
-import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from econevents.engine.errors import InputError
+from econevents.engine.files import write_file
 from econevents.engine.recording import Columns, Record
 from econevents.runs.reading import Mark, Run, RunInfo
 
@@ -32,17 +32,6 @@ def require_unused(path: Path) -> None:
             f"{path} is in use, and nothing is ever overwritten. Choose another --out, or continue "
             f"a run in it with `econevents resume {path}`."
         )
-
-
-def write_file(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Parquet readers pass over names that begin with a dot.
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class RunWriter(Run):

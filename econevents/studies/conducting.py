@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from econevents.discovery import load
 from econevents.engine.errors import InputError, ScenarioError, unknown
+from econevents.engine.files import write_file
 from econevents.engine.times import Time
 from econevents.minds.estimating import Estimate
 from econevents.minds.settings import LLM
@@ -21,7 +22,7 @@ from econevents.runs.studies import (
     last_access,
     replication_path,
 )
-from econevents.runs.writing import require_unused, write_file
+from econevents.runs.writing import require_unused
 from econevents.simulation import Simulation, Source
 from econevents.studies import executors
 from econevents.studies.designs import Study

@@ -15,9 +15,9 @@ from typing import Any
 import cloudpickle
 
 from econevents.engine.errors import InputError, ScenarioError
+from econevents.engine.files import write_file
 from econevents.minds.settings import LLM, StoppedError
 from econevents.runs.studies import Replication, replication_path
-from econevents.runs.writing import write_file
 from econevents.studies.planning import Job
 from econevents.studies.replications import replicate
 

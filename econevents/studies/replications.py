@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from econevents.engine.files import write_file
 from econevents.minds.settings import LLM
 from econevents.runs.reading import Run
 from econevents.runs.studies import READING_COLUMNS, Plan, Replication, replication_path
 from econevents.runs.tape import Tape
-from econevents.runs.writing import write_file
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
 from econevents.studies.planning import NOISE_FLOOR, Job

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from econevents.engine.errors import unknown
+from econevents.engine.files import write_file
 from econevents.runs.studies import Replication, StudyFolder
-from econevents.runs.writing import write_file
 from econevents.simulation import Simulation, Source
 from econevents.studies.replications import read_arms
 

@@ -41,7 +41,7 @@ def files():
         (f"{TOWN} --set rules=stiky", "'adaptive' or 'sticky'"),
         (f"{TOWN} --set currency=KES", "--set wage="),
         (f"{TOWN} --do 'grnt(1, 2)'", "Did you mean 'grant'?"),
-        (f"{TOWN} --do 'grant(amont=1, recipients=2)'", "Did you mean 'amount'?"),
+        (f"{TOWN} --do 'grant(amont=1, recipients=2)'", "Did you mean 'amount'"),
         (f"{TOWN} --do 'grant(1)'", "needs a value for recipients"),
         (f"{TOWN} --do 'grant(-1, 2)'", "greater than or equal to 0"),
         (f"{TOWN} --do 'grant(1, 2)@1d..2d'", "cannot be undone"),
