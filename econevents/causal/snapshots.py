@@ -8,12 +8,10 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any
 
-import msgpack
-
-from econevents.causal.values import Decoder, Encoder, UnsavableError
+from econevents.causal.values import PLAIN, Decoder, Encoder, UnsavableError
 from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.ledger import Account
-from econevents.engine.packing import inflated
+from econevents.engine.packing import inflated, packed, unpacked
 from econevents.engine.state import Agent, Stateful
 from econevents.engine.world import World
 
@@ -68,16 +66,14 @@ def snapshot(world: World) -> bytes:
         "counts": {name: dict(counts) for name, counts in _counts(world).items()},
         "issued": list(world._ledger.issued.items()),
         "pulse": world._luck.pulse,
-        "draws": {purpose: [*counters.items()] for purpose, (_, counters) in world._luck.items()},
+        "draws": {name: [*each.settled().items()] for name, each in world._luck.streams.items()},
         "wakeups": [
-            (second, agent.id)
-            for second, agent in zip(world._wakeups.seconds, world._wakeups.agents, strict=True)
-            if agent._present
+            (second, agent.id) for second, agent in world._wakeups.left() if agent._present
         ],
         "chain": [world._recorder.chain, world._recorder.closed_at],
         "unhashed": {r.name: r.unhashed() for r in world._recorder if r.hashed},
     }
-    body = zlib.compress(msgpack.packb(state), 1)
+    body = zlib.compress(packed(state), 1)
     return _MAGIC + sha256(body).digest() + body
 
 
@@ -100,7 +96,8 @@ def _member(member: Stateful, encoder: Encoder) -> list[Any]:
     fields = member._state()
     for name, value in fields.items():
         try:
-            fields[name] = encoder.encode(value)
+            if (kind := type(value)) not in PLAIN and (kind is not int or value.bit_length() > 63):
+                fields[name] = encoder.encode(value)
         except UnsavableError as problem:
             raise ScenarioError(f"{cls.__name__}.{name} holds {problem}.") from None
     return [member.id, class_name, member._present, member._scheduled, fields]
@@ -114,7 +111,7 @@ def unpack(data: bytes, name: str) -> dict[str, Any]:
     if data[:start] != _MAGIC + sha256(body).digest():
         raise InputError(f"{what} is damaged: its contents do not match its checksum. {fix}")
     try:
-        state = msgpack.unpackb(inflated(body, MOST_BYTES, what, fix))
+        state = unpacked(inflated(body, MOST_BYTES, what, fix))
     except InputError:
         raise
     except (zlib.error, ValueError):
@@ -140,13 +137,12 @@ def restore(world: World, state: dict[str, Any]) -> None:
 
     world._luck.begin(state["pulse"])
     for purpose, counters in state["draws"].items():
-        world._luck[purpose][1].update(counters)
-    world._wakeups.seconds = [second for second, _ in state["wakeups"]]
-    world._wakeups.agents = [world._population.by_id[name] for _, name in state["wakeups"]]
+        world._luck.stream(purpose).counters.update(counters)
+    world._wakeups.resume([(at, world._population.by_id[name]) for at, name in state["wakeups"]])
     world._recorder.chain, world._recorder.closed_at = state["chain"]
-    for name, packed in state["unhashed"].items():
+    for name, rows in state["unhashed"].items():
         if name in world._recorder.records:
-            world._recorder.records[name].packed += packed
+            world._recorder.records[name].packed += rows
 
     for name, version in state["parts"].items():
         part = world._parts[name]

@@ -14,6 +14,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cache
+from operator import attrgetter
 from types import MethodType
 from typing import Any
 
@@ -25,7 +26,9 @@ from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
 from econevents.engine.state import Agent, Stateful, title_of
 
-_PLAIN = frozenset({type(None), bool, float, str, bytes})
+Reader = Callable[[Any], Iterable[Any]]
+
+PLAIN = frozenset({type(None), bool, float, str, bytes})
 _AS_TEXT: dict[type, Callable[[str], Any]] = {
     int: int,  # beyond 64 bits
     complex: complex,
@@ -37,10 +40,8 @@ _AS_TEXT: dict[type, Callable[[str], Any]] = {
 _FROM_TEXT = {kind.__name__: parse for kind, parse in _AS_TEXT.items()}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _FACTORIES = {kind.__name__: kind for kind in (int, float, str, list, dict, set, deque, Counter)}
+_COMMONEST = frozenset({list, dict, defaultdict})
 _GRAPHS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
-
-
-_title = cache(title_of)
 
 
 class UnsavableError(Exception):
@@ -55,44 +56,55 @@ class Encoder:
         self.departed: dict[Agent, None] = {}
         """Agents that have been removed, but that something still refers to."""
         self._seen: dict[int, int] = {}
+        self._known: dict[type, str] = {}
 
     def name_of(self, cls: type) -> str:
-        if (name := self._names.get(_title(cls))) is None:
+        if name := self._known.get(cls):
+            return name
+        if (name := self._names.get(title_of(cls))) is None:
             raise UnsavableError(
                 f"a {cls.__name__}, a class that the scenario does not know. Import it in the "
                 f"module of a part that uses it, or pass types=[{cls.__name__}] to the scenario"
             )
+        self._known[cls] = name
         return name
 
     def all(self, values: Iterable[Any]) -> list[Any]:
         return [
             value
-            if (kind := type(value)) in _PLAIN or (kind is int and 0 <= value < 1 << 63)
+            if (kind := type(value)) in PLAIN or (kind is int and value.bit_length() < 64)
             else self.encode(value)
             for value in values
         ]
 
     def encode(self, value: Any) -> Any:
         kind: Any = type(value)
-        if kind in _PLAIN or (kind is int and -(1 << 63) <= value < 1 << 64):
-            return value
         if kind is Account:
             return ["account", self.accounts.setdefault(value, len(self.accounts))]
         if id(value) in self._seen:
             return ["same", self._seen[id(value)]]
-        if kind is list or kind is dict or _is_plain_object(kind):
+        if layout := _layout(kind):
             self._seen[id(value)] = len(self._seen)
-            return self._changeable(value)
+            return self._object(value, *layout)
+        if kind in PLAIN or (kind is int and -(1 << 63) <= value < 1 << 64):
+            return value
         if isinstance(value, Stateful):
             if not hasattr(value, "id"):
                 raise UnsavableError(f"a {kind.__name__} that was never given to world.add()")
             if isinstance(value, Agent) and not value._present:
                 self.departed[value] = None
             return ["member", value.id]
-        if (encoded := self._unchangeable(value)) is not None:
+        if kind not in _COMMONEST and (encoded := self._unchangeable(value)) is not None:
             return encoded
         self._seen[id(value)] = len(self._seen)
         return self._changeable(value)
+
+    def _object(self, value: Any, names: tuple[str, ...], read: Reader) -> list[Any]:
+        kind = type(value)
+        for name in getattr(value, "__dict__", ()):
+            if name not in names and not isinstance(getattr(kind, name, None), derived):
+                raise UnsavableError(f"a {kind.__name__} whose {name!r} is not declared")
+        return ["object", self.name_of(kind), names, self.all(read(value))]
 
     def _unchangeable(self, value: Any) -> list[Any] | None:
         kind = type(value)
@@ -133,9 +145,6 @@ class Encoder:
             # Its own dicts, since adding the edges again would change the order of neighbours.
             inner = (value.graph, value._node, value._adj, getattr(value, "_pred", None))
             return ["graph", kind.__name__, *self.all(inner)]
-        if dataclasses.is_dataclass(kind):
-            names = _field_names(value)
-            return ["object", self.name_of(kind), names, self.all(getattr(value, n) for n in names)]
         raise UnsavableError(_advice(value))
 
 
@@ -146,21 +155,13 @@ def _array(array: np.ndarray) -> list[Any]:
 
 
 @cache
-def _is_plain_object(cls: type) -> bool:
-    return dataclasses.is_dataclass(cls) and not issubclass(cls, Stateful | Enum)
-
-
-@cache
-def _declared(cls: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(cls)]
-
-
-def _field_names(value: Any) -> list[str]:
-    names = _declared(value.__class__)
-    for name in getattr(value, "__dict__", ()):
-        if name not in names and not isinstance(getattr(type(value), name, None), derived):
-            raise UnsavableError(f"a {type(value).__name__} whose {name!r} is not declared")
-    return names
+def _layout(cls: type) -> tuple[tuple[str, ...], Reader] | None:
+    """The fields of a plain dataclass, and how to read them all."""
+    if not dataclasses.is_dataclass(cls) or issubclass(cls, Stateful | Enum):
+        return None
+    names = tuple(field.name for field in dataclasses.fields(cls))
+    # Given a single name, attrgetter returns no tuple.
+    return names, attrgetter(*names) if len(names) > 1 else lambda v: [getattr(v, n) for n in names]
 
 
 def _advice(value: object) -> str:

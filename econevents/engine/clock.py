@@ -56,7 +56,7 @@ class Event:
         return f"<Event {self.target.id}.{self.handler}{self.payload} at {time_text(self.time)}>"
 
 
-def _fire(event: Event) -> None:
+def fire(event: Event) -> None:
     target = event.target
     if event.pending and target._present:
         event.pending = False
@@ -67,7 +67,7 @@ def _fire(event: Event) -> None:
             raise
 
 
-_FIRE = (_fire,)
+_FIRE = (fire,)
 
 
 class Clock(simpy.Environment):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
@@ -36,7 +35,6 @@ _GOODS_COLUMNS = {
     "kind": str,
     "good": str,
 }
-_balance = attrgetter("balance")
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -166,7 +164,7 @@ class Ledger:
 
     def check(self, *, goods: bool = True) -> None:
         for good, book in self.books.items() if goods else [(None, self.books.get(None, {}))]:
-            if gap := sum(map(_balance, book)) - self.issued[good]:
+            if gap := sum([account.balance for account in book]) - self.issued[good]:
                 raise CheckError(
                     f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "
                     f"{gap}. Some code has set a `balance`: use world.pay or world.post instead."

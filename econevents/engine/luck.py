@@ -13,6 +13,7 @@ from statistics import NormalDist
 from typing import TypeVar
 
 import numpy as np
+from numpy import array, divide, log, uint64
 from numpy.typing import ArrayLike, NDArray
 
 from econevents.engine.errors import ScenarioError
@@ -22,6 +23,9 @@ Keys = NDArray[np.uint64]
 
 MASK = (1 << 64) - 1
 _NORMAL = NormalDist()
+_TO_UNIT = array(2.0**-64)
+# The wyrand generator: a counter that rises by one constant, scrambled with the other.
+_STEP, _SCRAMBLE = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB
 
 
 def key_of(text: str) -> int:
@@ -45,42 +49,92 @@ def _option_key(option: object) -> int:
     return key_of(str(name))
 
 
-class Luck(dict[str, tuple[int, dict[int, int]]]):
-    """This pulse's purposes, each with its key and the counter of everyone who has drawn."""
+class Stream:
+    """One purpose in one pulse: its key, and the counter of everyone who has drawn for it."""
+
+    __slots__ = ("counters", "key", "ready", "taken")
+
+    def __init__(self, key: int) -> None:
+        self.key = key
+        self.counters: dict[int, int] = {}
+        # First draws that were made in bulk. Those who take one get a counter when it is needed.
+        self.ready: dict[int, int] = {}
+        self.taken: list[int] = []
+
+    def prepare(self, keys: Keys) -> None:
+        """Make the first draws of many at once. They are the same as if made one by one."""
+        counts = (keys ^ np.uint64(self.key)) + np.uint64(_STEP)
+        bits = _folded_product(counts, counts ^ np.uint64(_SCRAMBLE))
+        self.ready = dict(zip(keys.tolist(), bits.tolist(), strict=True))
+        if self.counters:
+            for who in self.ready.keys() & self.counters.keys():
+                del self.ready[who]
+
+    def settled(self) -> dict[int, int]:
+        """The counters, with those of everyone who has taken a prepared draw."""
+        for who in self.taken:
+            self.counters[who] = ((self.key ^ who) + _STEP) & MASK
+        self.taken.clear()
+        return self.counters
+
+
+def _folded_product(a: Keys, b: Keys) -> Keys:
+    """The two halves of each 128-bit product, xored. NumPy gives only the lower, so add it up."""
+    half, low = np.uint64(32), np.uint64(2**32 - 1)
+    a_high, a_low, b_high, b_low = a >> half, a & low, b >> half, b & low
+    first = a_high * b_low + (a_low * b_low >> half)
+    second = a_low * b_high + (first & low)
+    upper: Keys = a_high * b_high + (first >> half) + (second >> half)
+    return upper ^ a * b
+
+
+class Luck:
+    """The streams of the present pulse."""
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
         self.futures: list[tuple[int, int]] = []
+        self.streams: dict[str, Stream] = {}
         self.begin(-1)
 
     def begin(self, pulse: int) -> None:
         self.pulse = pulse
         self._prefix = f"{self.seed}/{self.futures}/{pulse}/"
-        self.clear()
+        self.streams.clear()
 
     def enter_future(self, time: int, future: int) -> None:
         if future:
             self.futures.append((time, future))
             self.begin(self.pulse)
 
-    def __missing__(self, purpose: str) -> tuple[int, dict[int, int]]:
-        return self.setdefault(purpose, (key_of(f"{self._prefix}{purpose}"), {}))
+    def stream(self, purpose: str) -> Stream:
+        if purpose not in self.streams:
+            self.streams[purpose] = Stream(key_of(f"{self._prefix}{purpose}"))
+        return self.streams[purpose]
+
+    def prepare(self, keys: Keys, woken: int) -> None:
+        """For those about to wake, prepare what most of the `woken` have drawn. Once each."""
+        for stream in self.streams.values():
+            if 2 * (len(stream.counters) + len(stream.taken)) > woken:
+                stream.prepare(keys)
 
 
 class Random:
     """The draws of one agent or part for one purpose. Get it from `self.random(purpose)`."""
 
-    __slots__ = ("_counters", "_key", "_who")
+    __slots__ = ("_stream", "_who")
 
-    _counters: dict[int, int]
-    _key: int
+    _stream: Stream
     _who: int
 
     def _bits(self) -> int:
-        # The wyrand generator: a counter, scrambled by one wide multiplication.
-        counters, who = self._counters, self._who
-        counters[who] = count = (counters.get(who, self._key ^ who) + 0xA0761D6478BD642F) & MASK
-        wide = count * (count ^ 0xE7037ED1A0B428DB)
+        stream, who = self._stream, self._who
+        if stream.ready and (bits := stream.ready.pop(who, None)) is not None:
+            stream.taken.append(who)
+            return bits
+        counters = stream.settled() if stream.taken else stream.counters
+        counters[who] = count = (counters.get(who, stream.key ^ who) + _STEP) & MASK
+        wide = count * (count ^ _SCRAMBLE)
         return ((wide >> 64) ^ wide) & MASK
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
@@ -143,7 +197,9 @@ class Random:
         This is the Gumbel maximum in its exponential form. A weight of zero scores zero, and
         every other weight below zero.
         """
-        scores: NDArray[np.float64] = keys * (self._bits() | 1) * 2.0**-64  # type: ignore[assignment]
-        np.log(scores, scores)
-        np.divide(weights, scores, scores)
+        # With Python's own numbers in place of these arrays, NumPy takes twice as long.
+        scores = (keys * array(self._bits() | 1, uint64)).astype(float)
+        scores *= _TO_UNIT
+        log(scores, scores)
+        divide(weights, scores, scores)
         return scores

@@ -21,7 +21,7 @@ Reading = tuple[str, str | None, float]
 def measure(world: World) -> list[Reading]:
     # How often a run is measured must not move it, so a metric draws from a luck of its own.
     luck, world._luck = world._luck, world._spare_luck
-    world._luck.clear()
+    world._luck.streams.clear()
     postings = world._ledger.postings
     readings = []
     try:

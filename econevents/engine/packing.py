@@ -1,10 +1,31 @@
-"""Unpacking zlib data, which can grow a thousandfold, within a limit."""
+"""Plain values as MessagePack, and zlib data, which can grow a thousandfold, within a limit."""
 
 import zlib
+from typing import Any
+
+from msgspec import msgpack
 
 from econevents.engine.errors import InputError
 
 _PIECE_BYTES = 2**25
+
+
+def _plain(value: object) -> object:
+    for kind in (str, float, int):  # such as NumPy's own text and floats
+        if isinstance(value, kind):
+            return kind(value)
+    raise TypeError(f"Cannot store {value!r}.")
+
+
+packed = msgpack.Encoder(enc_hook=_plain).encode
+
+
+def unpacked(data: bytes) -> Any:
+    """Raises ValueError if the data is damaged."""
+    try:
+        return msgpack.decode(data)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def size_text(size: int) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import Any, Protocol
 
-import msgpack
 import numpy as np
 
 from econevents.engine.errors import ScenarioError
+from econevents.engine.packing import packed
 
 Columns = Mapping[str, type]
 
@@ -26,7 +26,6 @@ class Record:
         self.cells: list[Any] = []
         self._types = tuple(columns.values())
         self._clock = clock
-        self._packer = msgpack.Packer()
         # The open pulse's rows as bytes. They outlast a drain, which must not move the digest.
         self.packed = bytearray()
         self._packed_cells = 0
@@ -57,8 +56,9 @@ class Record:
     def unhashed(self) -> bytearray:
         if count := len(self.cells) - self._packed_cells:
             # Without the list's own header, the bytes do not show where the list was cut.
-            header = len(self._packer.pack_array_header(count))
-            self.packed += self._packer.pack(self.cells[self._packed_cells :])[header:]
+            header = 1 if count < 16 else 3 if count < 2**16 else 5
+            fresh = self.cells[self._packed_cells :] if self._packed_cells else self.cells
+            self.packed += packed(fresh)[header:]
             self._packed_cells += count
         return self.packed
 
@@ -100,9 +100,9 @@ class Recorder:
             return self.chain
         digest = sha256(f"{self.chain}@{self._clock.now}".encode())
         for record in self._hashed:
-            if packed := record.unhashed():
-                digest.update(f"{record.name}:{len(packed)}".encode())
-                digest.update(packed)
+            if rows := record.unhashed():
+                digest.update(f"{record.name}:{len(rows)}".encode())
+                digest.update(rows)
         return digest.hexdigest()
 
     def close_pulse(self) -> None:

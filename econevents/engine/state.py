@@ -6,8 +6,8 @@ import gc
 import inspect
 import re
 from collections import deque
-from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 from econevents.engine.declarations import Param, RecordColumns, derived
@@ -52,12 +52,12 @@ class Stateful:
         """Luck for one purpose. Draws by others, or for other purposes, never move it."""
         luck = Random()  # filled in here, since an __init__ would be one more call for each draw
         try:
-            luck._key, luck._counters = self.world._luck[purpose]
+            source = self.world._luck
         except AttributeError:
             raise ScenarioError(
                 f"This {type(self).__name__} has no luck before world.add() gives it an id."
             ) from None
-        luck._who = self._key
+        luck._stream, luck._who = source.streams.get(purpose) or source.stream(purpose), self._key
         return luck
 
     def _set_defaults(self) -> None:
@@ -67,15 +67,16 @@ class Stateful:
 
     def _state(self) -> dict[str, Any]:
         """The fields that have a value. Anything undeclared would be lost, so it raises."""
-        cls = type(self)
+        cls: type = type(self)
         # Asking for `vars` slows every later read of an attribute, so count the attributes first.
         if len(gc.get_referents(self)) == 1 + len(_ENGINE_FIELDS) + len(self._fields):
-            with suppress(AttributeError):
+            try:
                 return {name: getattr(self, name) for name in self._fields}
+            except AttributeError:
+                pass
         values = vars(self)
         for name in values.keys() - self._fields.keys() - _ENGINE_FIELDS:
-            declared = inspect.getattr_static(cls, name, None)
-            if not (isinstance(declared, Param | RecordColumns | derived) or role(declared)):
+            if not _needs_no_saving(cls, name):
                 raise ScenarioError(
                     f"{cls.__name__}.{name} is not declared, so a checkpoint would lose it. Add "
                     f"`{name}: {type(values[name]).__name__}` to the body of class {cls.__name__}, "
@@ -95,6 +96,12 @@ def title_of(cls: type) -> str:
 def role(member: object) -> tuple[str, Any] | None:
     """What a decorator has declared this member of a part to be."""
     return member.__dict__.get("_role") if inspect.isfunction(member) else None
+
+
+@cache
+def _needs_no_saving(cls: type, name: str) -> bool:
+    declared = inspect.getattr_static(cls, name, None)
+    return isinstance(declared, Param | RecordColumns | derived) or bool(role(declared))
 
 
 def _declared_fields(cls: type[Stateful]) -> dict[str, Any]:

@@ -297,7 +297,7 @@ class World:
         self._luck.begin(self.now // length)
         self._population.newcomers.clear()
         self._clock.call(self.now + length, CLOSE, self._close_pulse)
-        self._wakeups.draw(self._luck["(wake-ups)"][0], length)
+        self._wakeups.draw(self._luck.stream("(wake-ups)").key, length)
         for part in self._parts.values():
             part.pulse(self)
 

@@ -6,12 +6,11 @@ import subprocess
 import sys
 import zlib
 
-import msgpack
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from econevents.engine.errors import InputError
-from econevents.engine.packing import inflated
+from econevents.engine.packing import inflated, packed, unpacked
 from econevents.geography.cache import cache_key, cached
 from econevents.geography.features import Feature, Selection
 from econevents.geography.projection import Box
@@ -35,12 +34,12 @@ def download(
 
 def pack(area: BaseGeometry, features: list[Feature]) -> bytes:
     rows = [(kind, number, tags, shape.wkb) for kind, number, tags, shape in features]
-    return zlib.compress(msgpack.packb((area.wkb, rows)))
+    return zlib.compress(packed((area.wkb, rows)))
 
 
 def _unpack(data: bytes) -> tuple[BaseGeometry, list[Feature]]:
     try:
-        area, rows = msgpack.unpackb(
+        area, rows = unpacked(
             inflated(data, MOST_REPLY_BYTES, "The download", "Take a smaller area.")
         )
     except zlib.error as error:

@@ -11,13 +11,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-import msgpack
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
 from econevents.engine.errors import InputError, unknown
-from econevents.engine.packing import inflated
+from econevents.engine.packing import inflated, packed, unpacked
 from econevents.geography.projection import Floats, Ints, Projection
 
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ class Map:
     @cached_property
     def digest(self) -> str:
         """A hash of the geography. Renaming the map, or its file, does not change it."""
-        return hashlib.sha256(msgpack.packb(self._geography())).hexdigest()
+        return hashlib.sha256(packed(self._geography())).hexdigest()
 
     @cached_property
     def x(self) -> Floats:
@@ -213,14 +212,14 @@ class Map:
             "currency": self.currency,
             "dropped": self.dropped,
         }
-        return zlib.compress(msgpack.packb(labels | self._geography()))
+        return zlib.compress(packed(labels | self._geography()))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Map:
         try:
             fix = "Clip its source with a box."
             plain = inflated(data, MOST_STORED_BYTES, "The compiled map", fix)
-            stored = msgpack.unpackb(plain, use_list=False)
+            stored = unpacked(plain)
             if (version := stored["format"]) == FORMAT:
                 return cls._from_stored(stored)
         except InputError:
@@ -288,9 +287,9 @@ class Map:
             fictional=stored["fictional"],
             attribution=stored["attribution"],
             currency=stored["currency"],
-            edge_names=list(stored["edge_names"]),
-            places=[Place(*row) for row in stored["places"]],
-            dropped=list(stored["dropped"]),
+            edge_names=stored["edge_names"],
+            places=[_stored_place(row) for row in stored["places"]],
+            dropped=[tuple(row) for row in stored["dropped"]],
             _projection=Projection(*stored["projection"]),
             _edge_lines=stored["edge_lines"],
             _water=stored["water"],
@@ -312,6 +311,11 @@ def _place_row(place: Place) -> tuple[object, ...]:
     hours = [(int(start), int(end)) for start, end in place.hours]
     position = int(place.node), float(place.lon), float(place.lat)
     return int(place.id), str(place.name), str(place.category), *position, hours
+
+
+def _stored_place(row: list[Any]) -> Place:
+    number, name, category, node, lon, lat, hours = row
+    return Place(number, name, category, node, lon, lat, tuple(map(tuple, hours)))
 
 
 def _polygon(corners: Sequence[tuple[float, float]]) -> shapely.Polygon:

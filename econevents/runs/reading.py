@@ -142,6 +142,11 @@ class RunInfo(BaseModel):
         return lineage
 
 
+def begins_before(file: Path, row: int) -> bool:
+    """A table's files are named by their first row."""
+    return file.stem.isdigit() and int(file.stem) < row
+
+
 class Run:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -196,9 +201,7 @@ class Run:
         found = []
         for name, count in mark.rows.items():
             folder = self.path / "tables" / name
-            files = [
-                p for p in folder.glob("*.parquet") if p.stem.isdigit() and int(p.stem) < count
-            ]
+            files = [path for path in folder.glob("*.parquet") if begins_before(path, count)]
             try:
                 rows = sum(pq.read_metadata(file).num_rows for file in files)
             except (OSError, ValueError) as error:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from econevents.engine.errors import InputError
 from econevents.engine.files import write_file
 from econevents.engine.recording import Columns, Record
-from econevents.runs.reading import Mark, Run, RunInfo
+from econevents.runs.reading import Mark, Run, RunInfo, begins_before
 
 FILE_ROWS = 100_000
 _ARROW = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
@@ -106,11 +106,11 @@ class RunWriter(Run):
 
     def rewind(self, mark: Mark | None) -> None:
         """Drop the rows that were written after a checkpoint, or all of them."""
-        kept = set(self.files_before(mark)) if mark else set()
         self._batches.clear()
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
         for path in (self.path / "tables").glob("*/*.parquet"):
-            if path.parent.name != "baseline" and path not in kept:
+            table = path.parent.name
+            if table != "baseline" and not begins_before(path, self.rows.get(table, 0)):
                 path.unlink()
         for pattern in (".*.partial", "checkpoints/.*.partial", "tables/*/.*.partial"):
             for path in self.path.glob(pattern):  # what a killed writer was in the middle of

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import econevents as ee
+from econevents.engine import wakeups
 from econevents.engine.luck import Luck, key_of
 
 
@@ -71,3 +72,30 @@ def test_the_bits_never_change():
     # Every stored run depends on them.
     stream = luck("resident-1", "shop", seed=7, pulse=3)
     assert [stream._bits() for _ in range(2)] == [7957787194040001636, 96297287285172249]
+
+
+class Gambler(ee.Agent):
+    def wake(self, world):
+        draws = world.part(Casino).draws
+        for _ in range(self.random("how often").integer(0, 2)):
+            draws.add(self.id, self.random("stake").uniform())
+        # Someone who has woken already, or has yet to, draws out of turn.
+        other = self.random("other").choice(world.agents(Gambler))
+        draws.add(other.id, other.random("stake").uniform())
+
+
+class Casino(ee.Part):
+    draws = ee.record(who=str, value=float)
+
+    def build(self, world):
+        for _ in range(60):
+            world.add(Gambler())
+
+
+@pytest.mark.parametrize("stop", [1, 900, 1801, 3599, 3600])
+def test_draws_made_in_bulk_equal_those_made_one_by_one(monkeypatch, stop):
+    one_by_one = ee.Simulation(ee.Scenario(Casino)).run("3h")
+    monkeypatch.setattr(wakeups, "GROUP", 7)
+    in_bulk = ee.Simulation(ee.Scenario(Casino)).run(stop)
+    restored = in_bulk.checkpoint().fork().run("3h")
+    assert in_bulk.run("3h").digest == restored.digest == one_by_one.digest

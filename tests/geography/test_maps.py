@@ -3,13 +3,13 @@ import json
 import zlib
 from dataclasses import replace
 
-import msgpack
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from pyproj import Geod
 
 from econevents.engine.errors import InputError
+from econevents.engine.packing import packed
 from econevents.geography.drawing import draw_base
 from econevents.geography.loading import load_map
 from econevents.geography.maps import Map, Place
@@ -104,12 +104,12 @@ def test_bytes_give_back_the_whole_map():
 def test_damaged_bytes_are_refused(town):
     data = town.to_bytes()
     flipped = data[:200] + bytes([data[200] ^ 1]) + data[201:]
-    others = [zlib.compress(msgpack.packb(value)) for value in (3, {}, {"format": 1})]
+    others = [zlib.compress(packed(value)) for value in (3, {}, {"format": 1})]
     for damaged in (b"", data[:-1], flipped, zlib.compress(b"\xc1"), *others):
         with pytest.raises(InputError, match="damaged"):
             Map.from_bytes(damaged)
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
-        Map.from_bytes(zlib.compress(msgpack.packb({"format": 99})))
+        Map.from_bytes(zlib.compress(packed({"format": 99})))
 
 
 def test_a_map_converts_to_a_graph_and_a_table(town):
