@@ -60,9 +60,10 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
 
     if plan.at == future == 0:
         return build(path, arm.do)
-    # Arms with the same parameters share one warm-up, and so do a seed's futures.
-    first = next(each for each in plan.arms.values() if each.params == arm.params)
-    shared = path.parent.parent / f"start-{first.folder}"
+    # Arms with the same parameters share one warm-up, and so do a seed's futures. The plan
+    # cannot say which those are: it has only a file's name, which two files may share.
+    first = next(other for other in plan.arms if job.params[other] == job.params[name])
+    shared = path.parent.parent / f"start-{plan.arms[first].folder}"
     base = _reopened(shared, job, lambda: build(shared, []))
     if base.time < plan.at or base._folder.info.status != "finished":
         for other in sorted(shared.parent.glob("start-*")):

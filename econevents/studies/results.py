@@ -47,8 +47,9 @@ class StudyResult:
         plan, parts = self._folder.plan, {}
         if arm not in plan.arms:
             raise unknown("arm", arm, plan.arms)
+        pair = (arm, plan.arms[arm].control or plan.control)
         for replication in self._folder.used():
-            run, control = (self._folder.run(replication, name) for name in (arm, plan.control))
+            run, control = (self._folder.run(replication, name) for name in pair)
             a, b = (each.table("agents").set_index("agent") for each in (run, control))
             names = [name for name in run.info.outcomes if name in a and name in b]
             own = (a[names] - b[names]).dropna(how="all")

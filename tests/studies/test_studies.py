@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import econevents as ee
+from econevents.engine.inputs import Input
 from econevents.studies import StudyResult
 
 
@@ -347,3 +348,44 @@ def test_warm_ups_share_a_tape(server):
         if ee.Simulation.open(run)._folder.info.llm.calls
     ]
     assert bought == []
+
+
+class Echo(ee.Part):
+    """Reports what it was given, so that each arm's true value is known."""
+
+    survey: Input | None = ee.param(None)
+    model: str | None = ee.param(None)
+    bonus: int = ee.param(0)
+
+    def build(self, world):
+        world.add(Respondent())
+
+    @ee.metric
+    def surveyed(self, world):
+        return self.survey and int(self.survey.data)
+
+    @ee.outcome(ee.Agent)
+    def score(self, world, agent):
+        return self.bonus + 100 * bool(self.model)
+
+
+class Respondent(ee.Agent):
+    pass
+
+
+def test_files_of_one_name_do_not_share_a_warm_up():
+    arms = {}
+    for year in ("2010", "2020"):
+        Path(year).mkdir()
+        Path(year, "survey.txt").write_text(year)
+        arms[year] = ee.Arm(survey=f"{year}/survey.txt")
+    study = ee.Study("s", arms=arms, at="1h", until="2h", seeds=2, outcomes=["surveyed"])
+    result = ee.run_study(ee.Scenario(Echo), study, out="out")
+    assert last(result, "2020 vs 2010")["estimate"].item() == 10
+
+
+def test_an_agents_twin_has_the_same_mind():
+    arms = {"none": ee.Arm(), "bonus": ee.Arm(bonus=3)}
+    study = ee.Study("s", arms=arms, until="1h", seeds=2, outcomes=["score"])
+    result = ee.run_study(ee.Scenario(Echo), study, out="out", models=["a", "b"])
+    assert {*result.agent_effects("bonus (b)")["score"]} == {3}
