@@ -35,6 +35,9 @@ class LlmOptions:
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the cost.")] = False
     replay_only: Annotated[bool, typer.Option("--replay-only", help="Use the tape alone.")] = False
 
+    def __post_init__(self) -> None:
+        self.access(Access())  # refuses a bad value before the command has made a folder
+
     def params(self) -> dict[str, Any]:
         """The options that are parameters of the scenario, since they do change the result."""
         if self.model and len(self.model) > 1:

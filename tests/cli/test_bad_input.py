@@ -36,6 +36,8 @@ def files():
         ("run exchange --seed -1 --out new", "A seed is a whole number"),
         ("run exchange --map helsinki --out new", "Unknown parameter 'map'"),
         ("run exchange --params none.toml --out new", "Cannot read none.toml"),
+        ("run exchange --price 0.15 --out new", "Cannot read --price"),
+        ("fork run --at 1d --budget-usd -1 --out new", "must be 0 or more"),
         ("run exchange --out run", "is in use"),
         ("run exchange --out streets.osm", "is in use"),
         (f"{TOWN} --set rules=stiky", "'adaptive' or 'sticky'"),
