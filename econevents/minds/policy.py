@@ -249,15 +249,10 @@ class Minds(Part):
             self.concluded = None
             result = tools[name][1](agent, **values)
             refusal = getattr(result, "reason", None)
-        counts = (
-            call.time,
-            episode.turn,
-            episode.attempt,
-            entry.prompt_tokens,
-            entry.completion_tokens,
-        )
+        when = (call.time, episode.turn, episode.attempt)
+        tokens = (entry.prompt_tokens, entry.completion_tokens)
         self.decisions.add(
-            agent.id, entry.model, call.key, name, arguments, refusal, problem, *counts
+            agent.id, entry.model, call.key, name, arguments, refusal, problem, *when, *tokens
         )
         if problem:
             self._repair(agent, episode, problem)
@@ -285,7 +280,7 @@ class Minds(Part):
     def _follow_up(self, agent: Agent, episode: Episode, did: dict[str, Any], result: Any) -> None:
         world = self.world
         if episode.reflecting:
-            world.schedule(self._wake, agent)
+            self._decide_after_reflecting(agent, episode.role)
             return
         outcome = {"result": result.reason or "done"}
         words = " ".join(str(getattr(value, "id", value)) for value in did.values())
@@ -303,6 +298,13 @@ class Minds(Part):
             # A second late, so that a walker has arrived.
             world.schedule(self._next_turn, agent, turn, at=max(agent.busy_until, world.now) + 1)
 
+    def _decide_after_reflecting(self, agent: Agent, role: str) -> None:
+        if type(agent).wake is Agent.wake:  # its scenario gives it turns, and this was one
+            self.decided_at[agent] = self.world.now
+            self.world.schedule(self._next_turn, agent, Episode(role))
+        else:
+            self.world.schedule(self._wake, agent)
+
     def _wake(self, world: World, agent: Agent) -> None:
         if agent.busy_until <= world.now:
             agent.wake(world)
@@ -317,11 +319,7 @@ class Minds(Part):
 
     @intervention
     def news(
-        self,
-        world: World,
-        text: str,
-        tone: Annotated[float, Field(ge=-1, le=1)] = 0,
-        until: int | None = None,
+        self, world: World, text: str, tone: prompts.Tone = 0, until: int | None = None
     ) -> None:
         """Tell everyone something, for a day or a pulse. Rule agents get only the `tone`."""
         usual = world.now + max(DAY, world.scenario.pulse)

@@ -17,6 +17,7 @@ DECIDE = "Choose one action now."
 REFLECT = "Look back on what has happened to you lately. Use the action reflect now."
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Tone = Annotated[float, Field(ge=-1, le=1)]
 
 
 def wait(_: object, agent: Agent) -> None:
@@ -28,7 +29,7 @@ def reflect(
     agent: Thinker,
     summary: str,
     importance: Share,
-    assessment: Annotated[float, Field(ge=-1, le=1)],
+    assessment: Tone,
     confidence: Share,
     belief: str = "",
     thrift: Share = 0.5,

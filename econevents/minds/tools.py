@@ -42,7 +42,7 @@ class Tool:
         schema: dict[str, Any] = _lean(self.arguments.model_json_schema())
         return schema
 
-    def checked(self, given: object, prompt: str, by_id: Mapping[str, Agent]) -> dict[str, Any]:
+    def checked(self, given: object, request: str, by_id: Mapping[str, Agent]) -> dict[str, Any]:
         try:
             model = self.arguments.model_validate(given)
         except ValidationError as error:
@@ -54,8 +54,9 @@ class Tool:
         for name, kind in self.agents.items():
             if (label := values.get(name)) is None:
                 continue
-            # An agent can name only those of whom it has been told.
-            told = re.search(rf"(?<![\w-]){re.escape(label)}(?![\w-])", prompt)
+            # An agent can name only those of whom it has been told. The request is ASCII JSON.
+            spelled = re.escape(json.dumps(label)[1:-1])
+            told = re.search(rf"(?<![\w-]){spelled}(?![\w-])", request)
             if not (told and isinstance(by_id.get(label), kind)):
                 raise InvalidReplyError(f"{name} must be the id of a {kind._kind} known to you.")
             values[name] = by_id[label]

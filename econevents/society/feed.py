@@ -22,10 +22,9 @@ from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY
 from econevents.engine.world import World
 from econevents.minds import Impression, Minds, Thinker
-from econevents.minds.prompts import Share
+from econevents.minds.prompts import Share, Tone
 from econevents.society.network import Network
 
-Tone = Annotated[float, Field(ge=-1, le=1)]
 LIFETIME = DAY
 """After which a post is in no timeline."""
 

@@ -7,7 +7,7 @@ from econevents.engine.state import Part
 from econevents.engine.times import HOUR
 from econevents.engine.world import World
 from econevents.minds import Impression, Minds, Thinker
-from econevents.society.feed import Tone
+from econevents.minds.prompts import Tone
 from econevents.society.network import Network
 
 _HEARD_IN_A_GROUP = 3

@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
-from scripted import situation
+from scripted import live, situation
 
 import econevents as ee
+from econevents.minds import Sentiment
 
 CASES = {
     "herding": ({}, "3d", "sight=True"),
@@ -70,6 +71,14 @@ def test_a_model_may_do_nothing(name, driven, server):
     params, until, _ = CASES[name]
     server.script = lambda request, luck: ("wait", {})
     assert driven(name, **params).run(until).table("actions").empty
+
+
+def test_a_reflection_does_not_use_up_a_scheduled_turn(driven, server):
+    server.script = lambda request, luck: (
+        live if "reflect now" in request["messages"][-1]["content"] else play
+    )(request, luck)
+    sim = driven(ee.load("herding").extend(Sentiment), traders=2).run("2d")
+    assert [*sim.table("decisions")["action"]] == ["trade"] * 2 + ["reflect", "trade"] * 2
 
 
 def test_a_parameter_called_memory_buys_no_reflections(driven, server):

@@ -242,6 +242,25 @@ def test_a_users_own_agents_mix_rules_and_a_model(server):
     assert {*legs.query("payer != 'trader-1.wallet'")["amount"]} == {1}
 
 
+def test_a_model_can_name_an_agent_whose_id_is_not_ascii(server):
+    class Guest(ee.Part):
+        def build(self, world):
+            world.add(Trader(wallet=world.open_account()), "José")
+
+        @ee.observation(Trader)
+        def company(self, world, trader):
+            return {"guest": world.agents(Trader)[-1]}
+
+        @ee.action
+        def greet(self, trader: Trader, whom: Trader):
+            """Say hello."""
+
+    server.script = lambda request, luck: ("greet", {"whom": server.situation(request)["guest"]})
+    scenario = ee.Scenario(Market, Guest, Minds, model="openai/scripted", llm_agents=1, max_turns=1)
+    actions = ee.Simulation(scenario, llm=server.llm()).run("2h").table("actions")
+    assert {*actions.query("action == 'greet'")["target"]} == {"trader-José"}
+
+
 def test_whether_agents_turn_away_from_a_failing_action():
     calls = pd.DataFrame(
         {
