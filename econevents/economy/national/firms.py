@@ -73,10 +73,12 @@ class Firms(Part):
         self.owners = world.open_account(sector="firms")
         self.made, self.used = (world.open_account(outside=True, good="goods") for _ in range(2))
         workers = people[: round(_FIRST_EMPLOYMENT * len(people))]
+        turn = 0
         for index, policy in enumerate(allot(self.firm_policy or "full", count)):
-            self._found(policy, list(workers[index::count]))
+            self._found(policy, turn, list(workers[index::count]))
+            turn += policy != "adaptive"
 
-    def _found(self, policy: str, staff: list[Household]) -> None:
+    def _found(self, policy: str, turn: int, staff: list[Household]) -> None:
         """A firm near its steady state, sized as if its staff were of average skill."""
         world, price = self.world, self.world.part(People).first_wage
         usual = HOURS * len(staff)
@@ -88,7 +90,7 @@ class Firms(Part):
         firm = Firm(
             policy=policy,
             place=len(self.active),
-            turn=sum([other.policy != "adaptive" for other in self.active]),
+            turn=turn,
             deposit=world.open_account(round(cash * output * price), sector="firms"),
             stock=world.open_account(round(STOCK_MONTHS * output), good="goods"),
             capital=world.open_account(capital, good="goods"),
