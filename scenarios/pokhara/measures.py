@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import nan
 from typing import TYPE_CHECKING
 
 import econevents as ee
@@ -20,7 +21,7 @@ def margins(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
     trading = legs.query("kind == 'purchase'")["payee"].nunique()
     return {
         "businesses_that_traded": trading,
-        "revenue_each": run.metrics["revenue"] / trading,
+        "revenue_each": run.metrics["revenue"] / trading if trading else nan,
         "pay_from_all_jobs": legs.query("kind in ['wage', 'salary']")["amount"].sum() / PAISA,
     }
 

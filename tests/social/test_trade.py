@@ -1,6 +1,9 @@
 """Orders, barter, levies, discounts, supply cuts, travel and queues."""
 
+from math import isnan
+
 import pytest
+from econevents_scenarios.pokhara.measures import margins
 
 import econevents as ee
 from econevents.economy import Barter, Business, Households, Orders, Queues, Resident, Shops, Travel
@@ -173,3 +176,8 @@ def test_a_queue_serves_in_turn(noon):
         buyer.node = shop.node
         assert noon.part(Shops).buy(buyer, shop, item)
     assert [buyer.busy_until - noon.now for buyer in buyers] == [300, 600, 900]
+
+
+def test_revenue_for_each_business_is_unknown_before_any_trade(social):
+    night = social().run("1h")
+    assert isnan(margins(night, night)["revenue_each"])
