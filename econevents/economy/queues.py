@@ -67,8 +67,9 @@ class Queues(Part):
     @on(Purchase)
     def _serve(self, world: World, sale: Purchase) -> None:
         buyer, business = sale.buyer, sale.business
-        in_person = isinstance(buyer, Customer) and buyer.node == business.node and not buyer.trip
-        if in_person and isinstance(buyer, Customer) and self.service_minutes:
+        if not (self.service_minutes and isinstance(buyer, Customer)):
+            return
+        if buyer.node == business.node and not buyer.trip:
             if wait_s := self.wait_s(business):
                 self._meet(buyer, business, wait_s, False)
             self.free_at[business] = served = world.now + wait_s + self._service_s(business)

@@ -92,8 +92,8 @@ class Travel(Part):
         return self.value_of_time
 
     def _choose(self, traveller: Customer, distance_m: float, on_foot: float) -> str:
-        if traveller in self.preferred:
-            return self.preferred[traveller]
+        if (preferred := self.preferred.get(traveller)) is not None:
+            return preferred if preferred in self.travel_modes else WALK
         hours = self.impatience(traveller) * distance_m / HOUR
         best, least = WALK, hours / on_foot
         for name, mode in self.travel_modes.items():
@@ -118,8 +118,7 @@ class Travel(Part):
                 if isinstance(who, Resident):
                     who.spent, who.consumed = who.spent + fare, who.consumed + fare
             else:
-                mode = None
-        name = name if mode else WALK
+                name = WALK
         self.rides.add(who.id, name, distance_m, paid)
         self.world.announce(Travelling(who, name, distance_m))
         return speed

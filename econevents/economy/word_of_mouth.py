@@ -83,16 +83,12 @@ class WordOfMouth(Part):
 
     @replaces(Routine.spend_free_time)
     def _give_in(self, usual: Callable[[Resident], bool], resident: Resident) -> bool:
-        urges, streets = self.urges.get(resident), self.shopping.shops.streets
+        urges, streets = self.urges.get(resident, []), self.shopping.shops.streets
         while urges and urges[0][1] <= self.world.now:
             del urges[0]
-        for index, (place, _) in enumerate(urges or ()):
+        for index, (place, _) in enumerate(urges):
             price = min([offer.price for offer in place.menu.values()])
-            if (
-                urges
-                and place.open_at(streets.time_of_week())
-                and self._can_go(resident, place, price)
-            ):
+            if place.open_at(streets.time_of_week()) and self._can_go(resident, place, price):
                 del urges[index]
                 if self._is_near(resident, place) and self.shopping.visit(resident, place, price):
                     return True

@@ -135,13 +135,9 @@ def _send(
                 if isinstance(error, declined) and "messages" in request:
                     return Receipt(read(None), 0, 0, 0, False)  # an invalid reply, like any other
             else:
-                usage = getattr(response, "usage", None)
+                usage: Any = getattr(response, "usage", None)
                 counted = usage and usage.prompt_tokens
-                tokens = (
-                    (usage.prompt_tokens, usage.completion_tokens or 0)
-                    if usage and counted
-                    else most
-                )
+                tokens = (counted, usage.completion_tokens or 0) if counted else most
                 cost = cost_nano_usd(llm, model, *tokens)
                 charge.nano_usd = cost or 0
                 return Receipt(read(response), tokens[0], tokens[1], cost, not counted)

@@ -53,7 +53,7 @@ class Realm(ee.Part):
         for place, away_km in enumerate(INLAND_KM):
             port = canal[1 + place]
             name, x_km = names[CANAL_TOWNS + place], port.x_km + away_km
-            inland = self.found(name, x_km, port.y_km, "inland", to_canal_km=abs(away_km))
+            inland = self.found(name, x_km, port.y_km, "inland", away_km=away_km)
             region.connect([port, inland], "road", 3)
         towns = world.agents(Town)
         for index in range(self.residents):
@@ -61,10 +61,12 @@ class Realm(ee.Part):
             town = towns[index % len(towns)]
             world.add(Villager(town=town, purse=purse, age=luck.uniform(16, 60)))
 
-    def found(self, name: str, x_km: float, y_km: float, group: str, **km: float) -> Town:
+    def found(
+        self, name: str, x_km: float, y_km: float, group: str, canal_km: int = 0, away_km: int = 0
+    ) -> Town:
         # Inland, each distance has one town of either extreme, so that the two are not confounded.
         count = len(self.world.agents(Town))
         markets = 1 + count % 3 if group == "canal" else 1 + 2 * (count >= CANAL_TOWNS + 6)
         town = Town(name=name, x_km=x_km, y_km=y_km, group=group, markets=markets)
-        town.canal_km, town.to_canal_km = km.get("canal_km", 0), km.get("to_canal_km", 0)
+        town.canal_km, town.to_canal_km = canal_km, abs(away_km)
         return self.world.add(town)

@@ -19,15 +19,22 @@ def shock_of(run: ee.Simulation) -> int:
     return shock
 
 
+def readings(run: ee.Simulation, metric: str) -> pd.DataFrame:
+    return panel_of(run, metric).query("time > 0")
+
+
+def onsets(run: ee.Simulation) -> pd.DataFrame:
+    panel = readings(run, "onsets_per_million")
+    return panel.assign(rose=panel["value"] > 0, value=np.arcsinh(panel["value"]))
+
+
 def effect(panel: pd.DataFrame, treated: pd.Series, start: int) -> float:
     return float(difference_in_differences(panel.assign(treated=treated), start)["estimate"])
 
 
 def estimates(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
     """The paper's estimand: asinh of onsets per million, on canal times after."""
-    panel = panel_of(run, "onsets_per_million").query("time > 0")
-    panel = panel.assign(rose=panel["value"] > 0, value=np.arcsinh(panel["value"]))
-    shock = shock_of(run)
+    panel, shock = onsets(run), shock_of(run)
     on_canal, later = panel["group"] == "canal", panel["time"] >= shock
     beta = effect(panel, on_canal, shock)
     return {
@@ -44,12 +51,10 @@ def estimates(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
 
 def with_patterns(run: ee.Simulation, control: ee.Simulation) -> dict[str, Any]:
     """And the patterns that the paper found beside its main estimate."""
-    panel = panel_of(run, "onsets_per_million").query("time > 0")
-    panel["value"] = np.arcsinh(panel["value"])
+    panel, shock = onsets(run), shock_of(run)
     on_canal, away = panel["group"] == "canal", panel["to_canal_km"]
     canal, inland = panel[on_canal], panel[~on_canal]
-    others = {name: panel_of(run, name).query("time > 0") for name in ("jobless_in", "soldiers_in")}
-    shock = shock_of(run)
+    jobless, soldiers = readings(run, "jobless_in"), readings(run, "soldiers_in")
     path = event_study(panel.assign(treated=on_canal), shock)["estimate"]
     return estimates(run, control) | {
         "event_study": dict(zip(path.index, path, strict=True)),
@@ -59,12 +64,8 @@ def with_patterns(run: ee.Simulation, control: ee.Simulation) -> dict[str, Any]:
         ),
         "within_150_km_less_beyond": effect(inland, away < 150, shock),
         "to_250_km_less_beyond": effect(inland[inland["to_canal_km"] > 150], away < 250, shock),
-        "on_joblessness": effect(
-            others["jobless_in"], others["jobless_in"]["group"] == "canal", shock
-        ),
-        "on_garrisons": effect(
-            others["soldiers_in"], others["soldiers_in"]["group"] == "canal", shock
-        ),
+        "on_joblessness": effect(jobless, jobless["group"] == "canal", shock),
+        "on_garrisons": effect(soldiers, soldiers["group"] == "canal", shock),
     }
 
 

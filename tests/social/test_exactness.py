@@ -47,8 +47,8 @@ def sociable(request, luck):
         ("travel_by", {"mode": "bus"}),
         ("offer_barter", swap),
     ]
-    if found := seen.get("your_last_action", {}).get("action") == "search_places":
-        found = seen["your_last_action"].get("found")
+    last = seen.get("your_last_action", {})
+    found = last.get("action") == "search_places" and last.get("found")
     if found and luck.random() < 0.5:
         return "order", {
             "business": found[0]["id"],
