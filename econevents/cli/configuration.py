@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from econevents.causal.lineage import Recipe
-from econevents.cli.documents import is_json, read_document
+from econevents.cli.documents import is_json, naming, read_document
 from econevents.cli.events import MISPLACED, read_events
 from econevents.economy.registers import BusinessRow, HouseholdRow, PriceRow
 from econevents.engine.errors import InputError, unknown
@@ -34,7 +34,7 @@ class Configuration:
             return cls()
         given = read_document(path)
         self = cls(path, {}, given.pop("events", []))
-        with self._naming_the_file():
+        with naming(path):
             for name, value in given.items():
                 if name in _OPTIONS and name not in scenario.parameters:
                     option = name.replace("_", "-")
@@ -46,7 +46,7 @@ class Configuration:
         return self
 
     def interventions(self, scenario: Scenario, now: int) -> list[str]:
-        with self._naming_the_file():
+        with naming(self.path):
             return list(read_events(self.events, scenario, now).values())
 
     def check_private(self, names: Collection[str]) -> None:
@@ -106,13 +106,6 @@ class Configuration:
                 except InputError as error:
                     return key if str(error) == message else None
         return None
-
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.path}: {error}") from None
 
 
 def _value(path: Path, scenario: Scenario, name: str, value: Any) -> Any:

@@ -4,6 +4,8 @@ import json
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,15 @@ class _Object(dict[str, Any]):
         self.repeated = [key for key, count in Counter(k for k, _ in pairs).items() if count > 1]
 
 
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the file or the key at fault before an InputError's message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
 def is_json(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
@@ -49,10 +60,8 @@ def read_document(path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(values, dict):
         raise InputError(f'{path} must map parameters to values, as in {{"residents": 200}}.')
-    try:
+    with naming(path):
         return dict(_plain(values, "", 0))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _text(path: Path) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -15,42 +15,44 @@ from econevents.authoring.questions import EXAMPLES
 from econevents.authoring.records import MODULE, Draft, read_draft
 from econevents.authoring.reference import reference
 from econevents.authoring.replaying import replay
-from econevents.cli.llm import LlmOptions, estimate_answer
-from econevents.cli.output import Answer, Json, warn
+from econevents.cli.llm import (
+    ApiBase,
+    BudgetUsd,
+    DryRun,
+    LlmOptions,
+    MaxCalls,
+    Price,
+    Timeout,
+    estimate_answer,
+)
+from econevents.cli.options import flag, option
+from econevents.cli.output import Answer, Json, dollars, warn
 from econevents.engine.errors import InputError, unknown
 from econevents.minds.client import litellm
 from econevents.minds.settings import StoppedError
 from econevents.runs.tape import Tape
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
-def _flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
-
-
 def draft(
     question: Annotated[str, typer.Argument(help="In plain words, or an example's name.")] = "",
-    out: Annotated[Path | None, _option("DIR", "A new folder, or this draft's own.")] = None,
-    model: Annotated[str | None, _option("M", "The LiteLLM model that writes it.")] = None,
-    examples: Annotated[bool, _flag("--examples", "List the example questions.")] = False,
-    yes: Annotated[bool, _flag("--yes", "Approve every stage.")] = False,
+    out: Annotated[Path | None, option("DIR", "A new folder, or this draft's own.")] = None,
+    model: Annotated[str | None, option("M", "The LiteLLM model that writes it.")] = None,
+    examples: Annotated[bool, flag("--examples", "List the example questions.")] = False,
+    yes: Annotated[bool, flag("--yes", "Approve every stage.")] = False,
     allow_unconfined: Annotated[
-        bool, _flag("--allow-unconfined", "Run unread code even if bubblewrap does not work.")
+        bool, flag("--allow-unconfined", "Run unread code even if bubblewrap does not work.")
     ] = False,
-    rounds: Annotated[int, _option("N", "The most modules to try.")] = MOST_ROUNDS,
-    max_tokens: Annotated[int, _option("N", "The longest reply.")] = 4000,
-    time_limit: Annotated[float, _option("SECONDS", "For a trial, or a seed.")] = Limits.time_s,
-    memory_mb: Annotated[int, _option("N", "For the generated code.")] = Limits.memory_mb,
-    api_base: Annotated[str | None, _option("URL", "Your own server. It is not stored.")] = None,
-    budget_usd: Annotated[float | None, _option("X", "The most that this command spends.")] = None,
-    max_calls: Annotated[int | None, _option("N", "The most requests that it sends.")] = None,
-    price: Annotated[str | None, _option("IN,OUT", "Dollars per million tokens.")] = None,
-    timeout: Annotated[float, _option("SECONDS", "For one request.")] = 600,
-    dry_run: Annotated[bool, _flag("--dry-run", "Only estimate the cost.")] = False,
-    replay_only: Annotated[bool, _flag("--replay-only", "Check it against its tape.")] = False,
+    rounds: Annotated[int, option("N", "The most modules to try.")] = MOST_ROUNDS,
+    max_tokens: Annotated[int, option("N", "The longest reply.")] = 4000,
+    time_limit: Annotated[float, option("SECONDS", "For a trial, or a seed.")] = Limits.time_s,
+    memory_mb: Annotated[int, option("N", "For the generated code.")] = Limits.memory_mb,
+    api_base: ApiBase = None,
+    budget_usd: BudgetUsd = None,
+    max_calls: MaxCalls = None,
+    price: Price = None,
+    timeout: Timeout = 600,
+    dry_run: DryRun = False,
+    replay_only: Annotated[bool, flag("--replay-only", "Check it against its tape.")] = False,
     as_json: Json = False,
 ) -> Answer:
     """Have a model design, write and mend a scenario for a question, and run its study."""
@@ -170,11 +172,10 @@ def _summary(out: Path, record: Draft, *, replayed: bool) -> Answer:
         again = "Run the same command again to resume." * (record.status == "stopped")
         ending = (f"The draft has {record.status}.", record.failure, again)
         parts += [" ".join(filter(None, ending)), f"Its history is in {out}."]
-    cost = "an unknown cost" if record.llm.cost_usd is None else f"${record.llm.cost_usd:,.4f}"
     parts.append(
         "The replay gave the same draft, and bought nothing."
         if replayed
-        else f"Calls bought in all: {record.llm.calls}, for {cost}."
+        else f"Calls bought in all: {record.llm.calls}, for {dollars(record.llm.cost_usd)}."
     )
     data = record.model_dump(mode="json") | {
         "path": str(out),

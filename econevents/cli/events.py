@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from datetime import date, time
 from typing import Any
 
 from econevents.causal.interventions import arguments, live_parameter, parse
+from econevents.cli.documents import naming
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.parameters import key_path, shown
 from econevents.engine.scenario import Scenario
@@ -28,21 +28,13 @@ def read_events(events: Any, scenario: Scenario, now: int) -> dict[str, str]:
     for index, event in enumerate(events):
         key = key_path("events", index)
         if isinstance(event, str):
-            with _naming(key):
+            with naming(key):
                 found[key] = parse(event, scenario, now).text
         elif isinstance(event, Mapping):
             found |= _event(key, event, scenario, now)
         else:
             raise InputError(f"{key}={shown(event)} is no event. {_FORMS}")
     return found
-
-
-@contextmanager
-def _naming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
 
 
 def _event(key: str, event: Mapping[str, Any], scenario: Scenario, now: int) -> dict[str, str]:
@@ -87,7 +79,7 @@ def _time(key: str, value: Any) -> int:
             f"{key}={shown(value)} {fault}. Write the time since the run's start in quotes, such "
             'as "90m", "14d" or "1d12h".'
         )
-    with _naming(key):
+    with naming(key):
         return seconds(value)
 
 
@@ -100,7 +92,7 @@ def _settings(key: str, values: Any, scenario: Scenario) -> Iterator[tuple[str, 
     # The order of a table's keys means nothing, so it must not reach the lineage.
     for name, value in sorted(values.items()):
         path = key_path(key, name)
-        with _naming(path):
+        with naming(path):
             parameter = live_parameter(name, scenario)
         yield path, f"{name}={parameter.plain(parameter.checked(value, path))!r}"
 

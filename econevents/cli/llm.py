@@ -6,34 +6,36 @@ from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from typing import Annotated, Any
 
-import typer
-
+from econevents.cli.options import flag, option
 from econevents.cli.output import Answer, columns
 from econevents.engine.errors import InputError
 from econevents.minds.estimating import Estimate
 from econevents.minds.settings import LLM
 from econevents.runs.reading import Access
 
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
+ApiBase = Annotated[str | None, option("URL", "Your own server. It is not stored.")]
+BudgetUsd = Annotated[float | None, option("X", "The most that this command spends.")]
+MaxCalls = Annotated[int | None, option("N", "The most requests that it sends.")]
+Price = Annotated[str | None, option("IN,OUT", "Dollars per million tokens.")]
+Timeout = Annotated[float, option("SECONDS", "For one request.")]
+DryRun = Annotated[bool, flag("--dry-run", "Only estimate the cost.")]
 
 
 @dataclass(frozen=True)
 class LlmOptions:
     model: Annotated[
-        list[str] | None, _option("M", "A LiteLLM model, which turns LLM agents on.")
+        list[str] | None, option("M", "A LiteLLM model, which turns LLM agents on.")
     ] = None
-    api_base: Annotated[str | None, _option("URL", "Your own server. It is not stored.")] = None
-    llm_agents: Annotated[int | None, _option("N", "The model drives the first N only.")] = None
-    concurrency: Annotated[int, _option("N", "Calls at once. It changes no result.")] = 32
-    budget_usd: Annotated[float | None, _option("X", "The most that this command spends.")] = None
-    max_calls: Annotated[int | None, _option("N", "The most requests that it sends.")] = None
-    price: Annotated[str | None, _option("IN,OUT", "Dollars per million tokens.")] = None
-    timeout: Annotated[float, _option("SECONDS", "For one request.")] = 120
-    max_failed_share: Annotated[float, _option("X", "Stop if more decisions fail.")] = 0.5
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the cost.")] = False
-    replay_only: Annotated[bool, typer.Option("--replay-only", help="Use the tape alone.")] = False
+    api_base: ApiBase = None
+    llm_agents: Annotated[int | None, option("N", "The model drives the first N only.")] = None
+    concurrency: Annotated[int, option("N", "Calls at once. It changes no result.")] = 32
+    budget_usd: BudgetUsd = None
+    max_calls: MaxCalls = None
+    price: Price = None
+    timeout: Timeout = 120
+    max_failed_share: Annotated[float, option("X", "Stop if more decisions fail.")] = 0.5
+    dry_run: DryRun = False
+    replay_only: Annotated[bool, flag("--replay-only", "Use the tape alone.")] = False
 
     def __post_init__(self) -> None:
         self.access(Access())  # refuses a bad value before the command has made a folder
@@ -63,11 +65,13 @@ class LlmOptions:
         )
 
     def _price(self) -> tuple[float, float] | None:
+        if not self.price:
+            return None
         try:
-            prompt, completion = map(float, self.price.split(",")) if self.price else (0, 0)
+            prompt, completion = map(float, self.price.split(","))
         except ValueError:
             raise InputError(f"Cannot read --price {self.price}. Write it as 0.15,0.60.") from None
-        return (prompt, completion) if self.price else None
+        return prompt, completion
 
 
 def with_llm_options(command: Callable[..., Answer]) -> Callable[..., Answer]:

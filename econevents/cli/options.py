@@ -10,34 +10,39 @@ from econevents.causal.interventions import literal
 from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
 
+
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder to write to.")]
+Out = Annotated[Path, option("DIR", "A new or empty folder to write to.")]
 Do = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="X",
-        help="An intervention: NAME=VALUE or name(argument=VALUE), then perhaps @2d or @2d..5d.",
+    option(
+        "X", "An intervention: NAME=VALUE or name(argument=VALUE), then perhaps @2d or @2d..5d."
     ),
 ]
 Map = Annotated[str | None, typer.Option("--map", metavar="NAME|FILE", help="The map to run on.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")
 ]
-Params = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Parameters, tables and events, as TOML or JSON."),
-]
+Params = Annotated[Path | None, option("FILE", "Parameters, tables and events, as TOML or JSON.")]
 PrivateInputs = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=FILE", help="An input that the run kept private."),
 ]
 OwnScenario = Annotated[
-    str | None,
-    typer.Option(metavar="FILE", help="The scenario, if the folder holds no copy of it."),
+    str | None, option("FILE", "The scenario, if the folder holds no copy of it.")
 ]
 
 
-def assignments(settings: Sequence[str] | None) -> dict[str, str]:
+def assignments(settings: Sequence[str] | None, source: str | None = None) -> dict[str, str]:
+    """The text of each `--set`, and of `--map`, which is short for one."""
     pairs = {}
     for setting in settings or ():
         name, equals, value = setting.partition("=")
@@ -46,7 +51,7 @@ def assignments(settings: Sequence[str] | None) -> dict[str, str]:
                 f"Cannot read --set {setting}. Write --set NAME=VALUE, with no spaces."
             )
         pairs[name.strip()] = value
-    return pairs
+    return pairs if source is None else pairs | {"map": source}
 
 
 def parameters(scenario: Scenario, settings: dict[str, str]) -> dict[str, Any]:

@@ -99,6 +99,10 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
+def dollars(cost_usd: float | None) -> str:
+    return "an unknown cost" if cost_usd is None else f"${cost_usd:,.4f}"
+
+
 def columns(rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> str:
     """Rows as aligned text, indented. The columns in `right` are set flush right."""
     cells = [[str(cell) for cell in row] for row in rows]

@@ -78,11 +78,11 @@ def _sections(scenario: Scenario) -> dict[str, list[dict[str, Any]]]:
 def new(
     name: Annotated[str, typer.Argument(help="The file to write, with or without .py.")],
     town: Annotated[
-        bool, typer.Option("--town", help="Extend `town`, with templates for your own tables.")
+        bool, typer.Option("--town", help="Extend `town`, instead of starting from nothing.")
     ] = False,
     as_json: Json = False,
 ) -> Answer:
-    """Start a scenario from a template."""
+    """Start a scenario from a template, with templates for a town's tables beside it."""
     files = start_scenario(Path(name), town=town)
     text = (
         f"Wrote {', '.join(map(str, files))}\n"

@@ -10,9 +10,9 @@ from typing import Annotated
 
 import typer
 
+from econevents.cli.llm import LlmOptions, Price
 from econevents.cli.output import Answer, Json
 from econevents.engine.errors import InputError
-from econevents.minds.settings import LLM
 
 
 def serve(
@@ -24,9 +24,7 @@ def serve(
     ] = None,
     max_calls: Annotated[int | None, typer.Option(metavar="N", help="The same, in calls.")] = None,
     api_base: Annotated[str | None, typer.Option(metavar="URL", help="Your own server.")] = None,
-    price: Annotated[
-        str | None, typer.Option(metavar="IN,OUT", help="Dollars per million tokens.")
-    ] = None,
+    price: Price = None,
     as_json: Json = False,
 ) -> Answer:
     """Watch, inspect, compare and fork runs in a browser, until Ctrl-C."""
@@ -36,7 +34,7 @@ def serve(
     from econevents.viewer.forking import Allowance
     from econevents.viewer.server import HOST, Viewer
 
-    LLM(budget_usd=budget_usd, max_calls=max_calls)  # refuses a cap that makes no sense
+    LlmOptions(budget_usd=budget_usd, max_calls=max_calls, price=price)  # refuses a bad value
     given = {"api-base": api_base, "price": price}
     options = tuple(f"--{name}={value}" for name, value in given.items() if value)
     viewer = Viewer(Root(folder), Allowance(budget_usd, max_calls, options))

@@ -9,7 +9,7 @@ import typer
 from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
-from econevents.cli.output import Answer, Json, columns, number, progress_bar, warn
+from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.times import DAY, seconds, time_text
@@ -44,7 +44,7 @@ def run(
     """Build a scenario and run it."""
     loaded = load(scenario)
     end = 14 * max(DAY, loaded.pulse) if until is None else seconds(until)
-    typed = options.assignments(settings) | ({} if source is None else {"map": source})
+    typed = options.assignments(settings, source)
     configured = Configuration.read(params, loaded, overridden=typed)
     configured.check_private(private or ())
     values = configured.values | options.parameters(loaded, typed) | llm.params()
@@ -65,7 +65,7 @@ def run(
 def resume(
     folder: options.Folder,
     until: Annotated[
-        str | None, typer.Option(metavar="T", help="When to stop. [default: as first asked]")
+        str | None, typer.Option(metavar="T", help="When to stop. [default: as last asked]")
     ] = None,
     scenario: options.OwnScenario = None,
     settings: options.PrivateInputs = None,
@@ -126,10 +126,10 @@ def _finish(
     simulation: Simulation, end: int | None, path: Path, llm: LlmOptions, *, is_new: bool
 ) -> Answer:
     end = simulation._folder.info.until if end is None else end
-    start, model = simulation.time, simulation._recipe.value
-    swapped = is_new and model("model", start) != model("model", start - 1)
+    start, recipe = simulation.time, simulation._recipe
+    swapped = is_new and recipe.value("model", start) != recipe.value("model", start - 1)
     access = llm.access(simulation._folder.info.llm_access, swapped=swapped)
-    simulation._recipe.warn_of_idle_interventions(end)
+    recipe.warn_of_idle_interventions(end)
     if llm.dry_run:
         return estimate_answer(simulation.estimate(end, llm=access))
     try:
@@ -139,11 +139,8 @@ def _finish(
         warn(f"Stopped. {stop} Continue with `econevents resume {path}`.".replace("  ", " "))
     except InputError:
         # After a wrong key or model, the same command should work again once that is put right.
-        if (
-            is_new
-            and simulation._folder.info.status == "stopped"
-            and not simulation._folder.info.llm.calls
-        ):
+        info = simulation._folder.info
+        if is_new and info.status == "stopped" and not info.llm.calls:
             shutil.rmtree(simulation.path)
         raise
     info = simulation._folder.info
@@ -154,7 +151,7 @@ def _finish(
         f"with digest {info.digest[:12]}.{money}\n{columns(metrics, right=[1])}"
     )
     if info.llm.calls:
-        cost = "an unknown cost" if info.llm.cost_usd is None else f"${info.llm.cost_usd:,.4f}"
+        cost = dollars(info.llm.cost_usd)
         tokens = info.llm.prompt_tokens + info.llm.completion_tokens
         text += f"\nThe run has bought {info.llm.calls:,} calls and {tokens:,} tokens, for {cost}."
     data = {"path": str(path), **info.model_dump(mode="json", exclude={"checkpoints", "controls"})}

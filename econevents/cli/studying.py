@@ -9,7 +9,7 @@ import typer
 from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
-from econevents.cli.output import Answer, Json, columns, number, progress_bar, warn
+from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.minds.settings import StoppedError
@@ -39,7 +39,7 @@ def study(
     if not scenario:
         raise InputError(f"Name the study as SCENARIO:NAME. `econevents list {name}` shows them.")
     loaded, models = load(scenario), llm.model or []
-    typed = options.assignments(settings) | ({} if source is None else {"map": source})
+    typed = options.assignments(settings, source)
     configured = Configuration.read(params, loaded, overridden=typed)
     values = configured.values | options.parameters(loaded, typed) | llm.agents()
     design = configured.study(loaded, title)
@@ -87,7 +87,7 @@ def _summary(result: StudyResult) -> Answer:
     usages = result._folder.usages()
     if calls := sum(usage.calls for usage in usages):
         costs = [usage.cost_usd for usage in usages]
-        cost = "an unknown cost" if None in costs else f"${sum(filter(None, costs)):,.4f}"
+        cost = dollars(None if None in costs else sum(filter(None, costs)))
         text += f" The study has bought {calls:,} calls, for {cost}."
     data = {
         "calls": calls,
@@ -96,6 +96,5 @@ def _summary(result: StudyResult) -> Answer:
         "replications": counts,
         "effects": effects,
     }
-    return Answer(
-        data, text, status=int("used" not in counts or bool(counts.keys() - {"used", "excluded"}))
-    )
+    complete = "used" in counts and counts.keys() <= {"used", "excluded"}
+    return Answer(data, text, status=0 if complete else 1)

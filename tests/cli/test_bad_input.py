@@ -6,10 +6,17 @@ from pathlib import Path
 
 import pytest
 
+import econevents as ee
+
 STREET = """<node id="1" lon="10" lat="50"/><node id="2" lon="10.001" lat="50"/>
 <way id="1"><nd ref="1"/><nd ref="2"/><tag k="highway" v="residential"/></way>"""
 SHOP = '<node id="3" lon="10" lat="50.0001"><tag k="amenity" v="cafe"/></node>'
 TOWN = "run town --map generated --out new"
+
+
+@pytest.fixture(scope="module")
+def finished():
+    return ee.Simulation("exchange", people=3).run("2d")
 
 
 def files():
@@ -67,8 +74,8 @@ def files():
         ("run town --map cafe.osm --out new", "no one could eat"),
     ],
 )
-def test_bad_input(line, message, cli):
-    cli("run", "exchange", "--set", "people=3", "--until", "2d", "--out", "run")
+def test_bad_input(line, message, cli, finished):
+    finished.save("run")
     for name, body in {"streets": STREET, "shops": SHOP, "cafe": STREET + SHOP}.items():
         Path(f"{name}.osm").write_text(f"<osm>{body}</osm>")
     Path("cut.osm.bz2").write_bytes(bz2.compress(Path("cafe.osm").read_bytes())[:-20])
