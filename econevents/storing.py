@@ -75,9 +75,9 @@ def recipe_of(
     else:
         is_file = info.source.lower().endswith(".py")
         loaded = load(run.source_path(info.source) if is_file else info.source)
-    if (parts := {part._kind for part in loaded.parts}) != set(info.parts):
+    if differing := sorted({part._kind for part in loaded.parts} ^ set(info.parts)):
         raise InputError(
-            f"The scenario's parts differ from the run's: {', '.join(parts ^ set(info.parts))}. "
+            f"The scenario's parts differ from the run's: {', '.join(differing)}. "
             "To add a part, fork the run with --scenario."
         )
     params = {name: value for name, value in info.params.items() if name in loaded.parameters}

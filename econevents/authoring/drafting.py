@@ -89,9 +89,10 @@ class Drafter:
         return [text for step, text in decisions if text and step.split()[0] in stages]
 
     def _design(self) -> Design:
-        proposals, numbers, invalid = self.draft.proposals, count(1), 0
+        proposals, number, invalid = self.draft.proposals, 0, 0
         while invalid < DESIGN_ATTEMPTS:
-            step = f"design {(number := next(numbers))}"
+            number += 1
+            step = f"design {number}"
             if len(proposals) < number:
                 asked = prompts.designing(self.draft.question, proposals, self._requests("design"))
                 proposals.append(replies.proposal_in(self._ask(step, asked)))
@@ -135,8 +136,8 @@ class Drafter:
             self.say(wording.trial_text(revision))
         else:
             last = next((each.code for each in reversed(earlier) if each.code), "")
-            lines = (text.splitlines(keepends=True) for text in (last, code))
-            revision.diff = "".join(difflib.unified_diff(next(lines), next(lines), MODULE, MODULE))
+            before, after = last.splitlines(keepends=True), code.splitlines(keepends=True)
+            revision.diff = "".join(difflib.unified_diff(before, after, MODULE, MODULE))
             self._keep(revision, MODULE, with_study(code, design.plan).encode())
             self._keep(revision, "changes.diff", revision.diff.encode())
         self._keep(revision, "reason.txt", reason.encode())

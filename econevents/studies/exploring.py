@@ -13,6 +13,7 @@ from econevents.causal.lineage import Recipe
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import labelled, measure
+from econevents.engine.scenario import Scenario
 from econevents.engine.times import Time, seconds
 from econevents.running import advance_unrecorded
 from econevents.simulation import Source
@@ -38,9 +39,8 @@ def _model(
     def evaluate(point: Sequence[float], seeds: Sequence[int]) -> list[float]:
         results = []
         for seed in seeds:
-            world = Recipe(
-                loaded, seed, loaded._resolve(shared | _typed(loaded, ranges, point))
-            ).build()
+            values = loaded._resolve(shared | _typed(loaded, ranges, point))
+            world = Recipe(loaded, seed, values).build()
             advance_unrecorded(world, end)
             results.append(labelled(measure(world)))
         for name in metrics:
@@ -51,7 +51,7 @@ def _model(
     return evaluate
 
 
-def _typed(scenario: Any, ranges: Ranges, point: Sequence[float]) -> dict[str, float]:
+def _typed(scenario: Scenario, ranges: Ranges, point: Sequence[float]) -> dict[str, float]:
     whole = {name for name in ranges if scenario.parameters[name].type in (int, int | None)}
     return {k: round(v) if k in whole else float(v) for k, v in zip(ranges, point, strict=True)}
 
@@ -91,10 +91,8 @@ def sensitivity(
         points = sobol_points.sample(problem, samples, calc_second_order=False, seed=1)
     values = np.array([evaluate(point, range(seeds))[0] for point in points])
     if method == "morris":
-        found, columns = (
-            morris.analyze(problem, points, values, seed=1),
-            ["mu", "mu_star", "mu_star_conf", "sigma"],
-        )
+        found = morris.analyze(problem, points, values, seed=1)
+        columns = ["mu", "mu_star", "mu_star_conf", "sigma"]
     else:
         found = sobol.analyze(problem, values, calc_second_order=False, seed=1)
         columns = ["S1", "S1_conf", "ST", "ST_conf"]

@@ -83,13 +83,11 @@ class StudyResult:
         done = [each for each in plan.replications() if self._folder.is_done(each)]
         failures = [check for each in done for check in self._failures(each, replay, scenario)]
         how = "replay, and give their readings" if replay else "reconcile"
-        same = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == as_csv(
-            self.effects()
-        )
+        stored = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else None
+        same = stored is not None and stored == as_csv(self.effects())
+        digest = plan.hashed().hash
         checks = [
-            Check(
-                "plan", plan.hashed().hash == plan.hash, f"its hash is {plan.hashed().hash[:12]}"
-            ),
+            Check("plan", digest == plan.hash, f"its hash is {digest[:12]}"),
             *(failures or [Check("runs", True, f"all {len(done) * len(plan.arms)} {how}")]),
             Check("effects.csv", same, f"{'follows' if same else 'differs'} from the readings"),
         ]

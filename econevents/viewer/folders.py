@@ -173,13 +173,11 @@ class Served(Run):
     def latest(self, name: str, time: int, count: int, **among: list[str]) -> pd.DataFrame:
         """The last rows up to `time`, looking no further back than it takes to find them."""
         span = self.info.pulse
-        while (
-            len(rows := self.rows(name, max(0, time - span), time + 1, ending=True, **among))
-            < count
-            and span < time
-        ):
+        while True:
+            rows = self.rows(name, max(0, time - span), time + 1, ending=True, **among)
+            if len(rows) >= count or span >= time:
+                return rows.tail(count)
             span *= 16
-        return rows.tail(count)
 
     def agents(self) -> pd.DataFrame:
         """Everyone at the start or at the end, with the attributes that they had first."""

@@ -49,11 +49,13 @@ def metrics(run: Served) -> dict[str, Any]:
     for name, readings in rows.groupby("metric", sort=False) if len(rows) else ():
         units = readings.groupby(readings["unit"].fillna(""), sort=False)
         info = run.info.metric_definitions.get(str(name))
-        for unit, each in units if info and len(units) <= _MOST_UNITS else ():
+        if info is None or len(units) > _MOST_UNITS:
+            continue
+        for unit, each in units:
             points = each.iloc[:: 1 + len(each) // _MOST_POINTS]
-            title = heading(str(name), info.doc if info else "") + (f": {unit}" if unit else "")
+            title = heading(str(name), info.doc) + (f": {unit}" if unit else "")
             series.append(
-                (info.model_dump(exclude={"kinds"}) if info else {})
+                info.model_dump(exclude={"kinds"})
                 | {"name": f"{name}[{unit}]" if unit else name, "title": title}
                 | {column: points[column].tolist() for column in ("time", "value")}
             )

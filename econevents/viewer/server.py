@@ -68,15 +68,11 @@ class Viewer:
         )
 
     def _runs(self, _: Request) -> Response:
-        studies = [
-            {"id": (name := self.root.id_of(path)), "title": path.name}
-            | {
-                "report": f"/report?{urlencode({'of': name})}"
-                if (path / "report.html").is_file()
-                else None
-            }
-            for path in self.root.holders("study.json")
-        ]
+        studies = []
+        for path in self.root.holders("study.json"):
+            name, has_report = self.root.id_of(path), (path / "report.html").is_file()
+            report = f"/report?{urlencode({'of': name})}" if has_report else None
+            studies.append({"id": name, "title": path.name, "report": report})
         return JSONResponse(
             {
                 "name": self.root.path.name,

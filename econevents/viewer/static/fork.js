@@ -25,7 +25,7 @@ function setStarting(now) {
 }
 
 function input({ type, options, min, max, required, default: usual }) {
-  const known = usual == null ? "" : typeof usual === "object" ? JSON.stringify(usual) : `${usual}`;
+  const known = `${usual ?? ""}`;
   if (type === "choice" || type === "boolean") {
     const choices = (options ?? ["true", "false"]).map((choice) => new Option(choice, choice));
     return el("select", { required }, new Option(known && `(${known})`, ""), choices);

@@ -72,10 +72,10 @@ export class Traffic {
   #ahead = 0;
   #retryAt = 0;
   #load = paced(() => this.#fetchMissing(), 0);
+  onload = null; // set by whichever pane now shows the branch
 
-  constructor(branch, onload) {
+  constructor(branch) {
     this.branch = branch;
-    this.onload = onload;
   }
 
   /** The last second of a run belongs to the window that it ends. */
