@@ -8,7 +8,7 @@ import pytest
 
 from econevents.engine.errors import InputError
 from econevents.geography import compiling, loading
-from econevents.geography.loading import load_map, named_map
+from econevents.geography.loading import load_map
 
 CATEGORIES = {"lodging", "restaurant", "cafe", "bar", "grocery", "shop", "service"}
 
@@ -79,10 +79,9 @@ def test_a_seed_gives_the_same_town_everywhere(cache):
     assert load_map("generated:120:1").digest != load_map("generated").digest
 
 
-def test_named_maps_have_a_currency():
-    assert named_map("pokhara").currency == "NPR"
+def test_a_misspelt_name_gets_a_hint():
     with pytest.raises(InputError, match="Did you mean 'pokhara'"):
-        named_map("pokara")
+        load_map("pokara")
 
 
 @pytest.mark.parametrize(
