@@ -64,6 +64,11 @@ def title_key(title: str) -> str:
     return key(_CURRENCY.sub("", title))
 
 
+def title_stem(title: str) -> str:
+    """The key of what comes before any remark in brackets."""
+    return key(re.split(r"[(\[]", title)[0])
+
+
 def _fit(cells: list[Cell], schema: Schema[Any]) -> tuple[int, int]:
     return len(named(cells, schema)), len(filled(cells))
 
@@ -118,8 +123,7 @@ def _check_spelling(others: list[str], absent: list[Column]) -> None:
     """An optional column under nearly its name would otherwise be passed over in silence."""
     names = {key(column.name): column.name for column in absent}
     for title in others:
-        stem = key(re.split(r"[(\[]", title)[0])
-        for near in get_close_matches(stem, names, 1, MISSPELT):
+        for near in get_close_matches(title_stem(title), names, 1, MISSPELT):
             raise InputError(
                 f"The column {title!r} looks like {names[near]!r}. If it is that, in the same "
                 "unit, give it that name. If not, give it a name that is less alike."

@@ -9,9 +9,9 @@ from typing import Any
 from econevents.engine.errors import InputError
 from econevents.engine.parameters import key_path, shown
 from econevents.tables.cells import MOST_BLANKS, Line, Sheet, decoded, tidy
-from econevents.tables.columns import Column, Schema, key, snake_case
+from econevents.tables.columns import Column, Schema, snake_case
 from econevents.tables.frames import stored_bytes
-from econevents.tables.headers import MISSPELT, Layout, match_columns, title_key
+from econevents.tables.headers import MISSPELT, Layout, match_columns, title_key, title_stem
 
 # Shorter names, such as `lat` and `alt`, have other words among their rearrangements.
 _LEAST_REARRANGED = 4
@@ -98,7 +98,7 @@ def inline_layout(parameter: str, data: bytes, schema: Schema[Any]) -> Layout:
 
 def _meant(title: str, schema: Schema[Any]) -> Column | None:
     """The column of which a key is another name, or a misspelling."""
-    stem = key(re.split(r"[(\[]", title)[0])
+    stem = title_stem(title)
     near = [title_key(title), *get_close_matches(stem, schema.by_key, 1, MISSPELT)]
     if len(stem) >= _LEAST_REARRANGED:
         near += [name for name in schema.by_key if sorted(name) == sorted(stem)]

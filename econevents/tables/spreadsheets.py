@@ -13,6 +13,7 @@ from xml.parsers.expat import ExpatError, ParserCreate
 from zipfile import BadZipFile, ZipFile
 
 from econevents.engine.errors import InputError
+from econevents.engine.packing import size_text
 from econevents.tables.cells import (
     MOST_BLANKS,
     MOST_BYTES,
@@ -125,8 +126,8 @@ def _check_size(data: bytes) -> None:
     with ZipFile(BytesIO(data)) as archive:
         if (size := sum(part.file_size for part in archive.infolist())) > MOST_BYTES:
             raise InputError(
-                f"The workbook unpacks to {size / 1e6:,g} MB, over the limit of "
-                f"{MOST_BYTES / 1e6:,g} MB. Save the one sheet as 'CSV UTF-8'."
+                f"The workbook unpacks to {size_text(size)}, over the limit of "
+                f"{size_text(MOST_BYTES)}. Save the one sheet as 'CSV UTF-8'."
             )
         for part in archive.infolist():
             parser = ParserCreate()

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 
 from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
+from econevents.engine.packing import size_text
 from econevents.tables.cells import MOST_BYTES, Sheet
 from econevents.tables.columns import Schema
 from econevents.tables.frames import FRAME_NAME, frame_bytes, json_sheets
@@ -51,7 +52,7 @@ class Table(Input):
         with suppress(OSError):  # Reading it names the cause.
             if (size := path.stat().st_size) > MOST_BYTES:
                 raise InputError(
-                    f"{path} is {size / 1e6:,g} MB, over the limit of {MOST_BYTES / 1e6:,g} MB for "
+                    f"{path} is {size_text(size)}, over the limit of {size_text(MOST_BYTES)} for "
                     "a table. Delete the columns or rows that you do not need."
                 )
         file = Input.load(path, params)
