@@ -47,9 +47,12 @@ class Comparison:
     divergence: Divergence | None
     """None if the two are the same for as long as both ran."""
 
+    @property
+    def _parting(self) -> str:
+        return f"They part {self.divergence}" if self.divergence else "They never part."
+
     def __repr__(self) -> str:
-        parting = f"They part {self.divergence}" if self.divergence else "They never part."
-        return f"At {time_text(self.time)}:\n{self.metrics.to_string(index=False)}\n{parting}"
+        return f"At {time_text(self.time)}:\n{self.metrics.to_string(index=False)}\n{self._parting}"
 
     def _repr_html_(self) -> str:
         names = zip(self.metrics["metric"], self.metrics["unit"], strict=True)
@@ -61,8 +64,7 @@ class Comparison:
             html += table[~same].to_html(float_format=_figure, na_rep="", border=0)
         if same.any():
             html += f"<p>The same in both: {escape(', '.join(table.index[same]))}.</p>"
-        parting = f"They part {self.divergence}" if self.divergence else "They never part."
-        html += f'<p style="white-space: pre-wrap">{escape(parting)}</p>'
+        html += f'<p style="white-space: pre-wrap">{escape(self._parting)}</p>'
         # Without these classes, Jupyter sets what lies between two dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
 

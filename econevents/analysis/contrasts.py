@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 from econevents.analysis.curves import quadratic, standardised
 from econevents.analysis.estimates import paired, replications_needed
-from econevents.runs.studies import StudyFolder
+from econevents.runs.studies import Plan, StudyFolder
 
 COLUMNS = [
     *("contrast", "metric", "group", "time", "estimate", "low", "high", "p", "p_adjusted", "n"),
@@ -66,6 +66,23 @@ def estimate_study(folder: StudyFolder) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def is_last(table: pd.DataFrame) -> pd.Series:
+    """Which rows are at the last time that their metric and group have."""
+    return table["time"] == table.groupby(["metric", "group"])["time"].transform("max")
+
+
+def is_level(table: pd.DataFrame, plan: Plan) -> pd.Series:
+    """Which estimates are of one arm alone."""
+    return table["contrast"].isin([name for name, arms in plan.contrasts.items() if len(arms) == 1])
+
+
+def headline(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """The estimates for all agents: contrasts, and arms' levels for metrics with none."""
+    table = table[(table["group"] == WHOLE) & table["estimate"].notna()]
+    level = is_level(table, plan)
+    return table[~level | ~table["metric"].isin(table["metric"][~level])]
+
+
 def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float) -> pd.DataFrame:
     pairs = pd.DataFrame(
         {
@@ -85,7 +102,7 @@ def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float
         return table.drop(columns=["control", "treated"]).reset_index()
     if is_pair:
         table = table.join(_ratios(pairs))
-    last = pairs[pairs["time"] == pairs.groupby(["metric", "group"])["time"].transform("max")]
+    last = pairs[is_last(pairs)]
     tests = {
         key: _tests(rows["control"].to_numpy(), rows["treated"].to_numpy(), precision)
         for key, rows in last.groupby(_KEYS, sort=False)

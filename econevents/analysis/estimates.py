@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def paired(pairs: pd.DataFrame, by: Sequence[str], level: float = 0.95) -> pd.DataFrame:
-    """The mean of `treated` less `control` in each group of rows, with Student's interval.
+def paired(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """The mean of `treated` less `control` in each group of rows, with Student's 95% interval.
 
     A row is one replication. Where all differences are equal, the interval is that one value.
     """
@@ -24,7 +24,7 @@ def paired(pairs: pd.DataFrame, by: Sequence[str], level: float = 0.95) -> pd.Da
     count, estimate = groups["estimate"].count(), table["estimate"]
     error = groups["estimate"].sem()
     freedom = (count - 1).where(count > 1)
-    margin = error * stats.t.ppf((1 + level) / 2, freedom)
+    margin = error * stats.t.ppf(0.975, freedom)
     score = (estimate / error).mask((estimate == 0) & (error == 0), 0.0)
     table["low"], table["high"] = estimate - margin, estimate + margin
     table["p"] = 2 * stats.t.sf(score.abs(), freedom)

@@ -27,11 +27,7 @@ def topics_of(texts: pd.Series, most: int, seed: int) -> pd.Series:
     from threadpoolctl import threadpool_limits
 
     sample = texts.sample(min(len(texts), MOST_FITTED), random_state=seed)
-    words = TfidfVectorizer(
-        stop_words="english",
-        token_pattern=_WORD,
-        max_features=2000,
-    )
+    words = TfidfVectorizer(stop_words="english", token_pattern=_WORD, max_features=2000)
     if not any(map(words.build_analyzer(), sample)):
         return pd.Series(OTHER, texts.index)
     weights = words.fit_transform(sample)

@@ -6,6 +6,7 @@ reaches an outside account has left, and is followed no further.
 """
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 import pandas as pd
@@ -26,9 +27,8 @@ def trace(legs: pd.DataFrame, accounts: pd.DataFrame, kind: str, times: list[int
     """Mark all payments of one kind. Amounts are in the tables' unit, and times in order."""
     if kind not in (kinds := set(legs["kind"].unique())):
         raise unknown("kind of payment", kind, kinds)
-    books = accounts.assign(owner=accounts["owner"].fillna(accounts["account"])).set_index(
-        "account"
-    )
+    books = accounts.assign(owner=accounts["owner"].fillna(accounts["account"]))
+    books = books.set_index("account")
     balance, owner, sector, outside = (
         books[c].to_dict() for c in ("opening", "owner", "sector", "outside")
     )
@@ -38,9 +38,8 @@ def trace(legs: pd.DataFrame, accounts: pd.DataFrame, kind: str, times: list[int
     exits: defaultdict[object, float] = defaultdict(float)
     held = []
     columns = legs[["payer", "payee", "amount", "kind"]]
-    for start, end, time in zip(
-        [0, *(ends := legs["time"].searchsorted(times))], ends, times, strict=False
-    ):
+    ends = legs["time"].searchsorted(times)
+    for time, (start, end) in zip(times, pairwise([0, *ends]), strict=True):
         for payer, payee, amount, label in columns[start:end].itertuples(index=False, name=None):
             moved = hands = 0.0
             if payer in marked and marked[payer][0] > 0:
@@ -62,9 +61,7 @@ def trace(legs: pd.DataFrame, accounts: pd.DataFrame, kind: str, times: list[int
                 marked[payee][1] += hands
         held += [(time, owner[a], sector[a], *sums) for a, sums in marked.items() if sums[0] > 0]
     holdings = pd.DataFrame(held, columns=["time", "owner", "sector", "amount", "hands"])
-    holdings = holdings.groupby(["time", "owner", "sector"], as_index=False)[
-        ["amount", "hands"]
-    ].sum()
+    holdings = holdings.groupby(["time", "owner", "sector"], as_index=False).sum()
     moves = pd.DataFrame(
         [(*key, *sums) for key, sums in flows.items()],
         columns=["payer", "payee", "kind", "left", "amount", "hands"],

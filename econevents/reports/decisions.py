@@ -3,7 +3,7 @@
 import pandas as pd
 
 from econevents.reports.blocks import Section, Table
-from econevents.reports.words import MISSING
+from econevents.reports.words import MISSING, cost
 from econevents.runs.reading import Run
 
 
@@ -11,11 +11,10 @@ def decisions_section(run: Run) -> Section | None:
     if "decisions" not in run.table_names() or (calls := run.table("decisions")).empty:
         return None
     usage = run.info.llm
-    cost = "an unknown cost" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
     lead = (
         f"{len(calls):,} replies were used, of which {calls['problem'].notna().sum():,} were "
-        f"invalid. This run bought {usage.calls:,} calls, for {cost}, and inherited "
-        f"{usage.inherited_calls:,}."
+        f"invalid. This run bought {usage.calls:,} calls, for {cost(usage.cost_usd)}, and "
+        f"inherited {usage.inherited_calls:,}."
     )
     if (failed := run.info.metrics.get("failed_decisions")) is not None:
         lead += f" After repairs, {failed:.1%} of decisions failed."

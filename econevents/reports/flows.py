@@ -63,9 +63,8 @@ def _largest(flows: pd.DataFrame) -> Table:
 
 
 def _balances(flows: pd.DataFrame) -> Table:
-    sides = pd.DataFrame({s: flows.groupby(s)["amount"].sum() for s in ("payee", "payer")}).fillna(
-        0
-    )
+    sums = {side: flows.groupby(side)["amount"].sum() for side in ("payee", "payer")}
+    sides = pd.DataFrame(sums).fillna(0)
     sides = sides.sort_index(key=lambda names: names.str.endswith(OUTSIDE), kind="stable")
     places = decimals(flows["amount"])
     rows = [

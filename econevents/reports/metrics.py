@@ -105,7 +105,7 @@ def _card(readings: Readings, series: Series, control: Control | None) -> Card:
     for ax, ticks in zip(axes, (4, 3), strict=False):
         style.tidy(ax, ticks=ticks)
         if control is not None and control.fork:
-            ax.axvline(control.fork, color=style.MUTED, linewidth=0.9, linestyle=":")
+            style.mark_fork(ax, control.fork)
     style.time_axis(axes[-1], 0, readings.info.time)
     style.fit_labels(figure)
     doc = series.info.doc.removesuffix(".")

@@ -5,7 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from econevents.analysis.contrasts import WHOLE, estimate_study
+from econevents.analysis.contrasts import estimate_study, headline, is_last
 from econevents.reports import words
 from econevents.runs.reading import RunInfo
 from econevents.runs.studies import StudyFolder
@@ -25,8 +25,7 @@ def run_html(info: RunInfo) -> str:
         what = "; ".join(change.strip() for change in changes) or "no intervention"
         facts.append(f"Forked {words.moment(fork['time'])}: {what}.")
     if info.llm.calls or info.llm.inherited_calls:
-        cost = "an unknown cost" if info.llm.cost_usd is None else f"${info.llm.cost_usd:.4f}"
-        calls = words.count(info.llm.calls, "call")
+        calls, cost = words.count(info.llm.calls, "call"), words.cost(info.llm.cost_usd)
         facts.append(f"{calls} to a model, at {cost}; {info.llm.inherited_calls:,} inherited.")
     rows = []
     for name, value in list(info.metrics.items())[:_MOST_ROWS]:
@@ -54,7 +53,7 @@ def effect_html(change: str, table: pd.DataFrame, start: int, end: int, futures:
     for name, row in table[~same].iterrows():
         places = words.decimals([row["control"], row["treated"]])
         arms = [words.number(row[arm], places) for arm in ("control", "treated")]
-        rows.append([str(name), *arms, *_estimate(row), _p(row["p"])])
+        rows.append([str(name), *arms, *_estimate(row), words.p_value(row["p"])])
     columns = ["metric", "control", "treated", "estimate", "interval", "p"]
     body = _table(columns, rows, numbers=range(1, 6))
     if same.any():
@@ -66,12 +65,10 @@ def study_html(folder: StudyFolder) -> str:
     plan, statuses = folder.plan, folder.statuses()["status"].value_counts()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
     facts, rows = [plan.doc, f"Replications: {counts}."], []
-    table = headline(folder)
-    for _, row in table[
-        table["time"] == table.groupby("metric")["time"].transform("max")
-    ].iterrows():
-        ratio = words.number(row["ratio"])
-        rows.append([row["contrast"], row["metric"], *_estimate(row), ratio, _p(row["p_adjusted"])])
+    table = headline(estimate_study(folder), plan)
+    for _, row in table[is_last(table)].iterrows():
+        ratio, p = words.number(row["ratio"]), words.p_value(row["p_adjusted"])
+        rows.append([row["contrast"], row["metric"], *_estimate(row), ratio, p])
     if rows:
         unit = "seeds" if plan.seeds > 1 else "futures"
         facts.append(f"At the end, with 95% intervals over {unit}. p is adjusted by Holm's method.")
@@ -82,23 +79,10 @@ def study_html(folder: StudyFolder) -> str:
     return _output(f"Study {plan.scenario}:{plan.study}", facts, body)
 
 
-def headline(folder: StudyFolder) -> pd.DataFrame:
-    """A study's estimates for all agents: contrasts, and arms' levels for metrics with none."""
-    table = estimate_study(folder)
-    table = table[(table["group"] == WHOLE) & table["estimate"].notna()]
-    levels = [name for name, weights in folder.plan.contrasts.items() if len(weights) == 1]
-    is_level = table["contrast"].isin(levels)
-    return table[~is_level | ~table["metric"].isin(table["metric"][~is_level])]
-
-
 def _estimate(row: pd.Series) -> list[str]:
     places = words.decimals(row[["estimate", "low", "high"]])
     estimate, low, high = (words.number(row[name], places) for name in ("estimate", "low", "high"))
     return [estimate, words.MISSING if pd.isna(row["low"]) else f"{low} to {high}"]
-
-
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else words.number(value, 3)
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], numbers: Iterable[int]) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from econevents.analysis.contrasts import estimate_study, headline
 from econevents.engine.errors import InputError, unknown
 from econevents.reports import style, words
 from econevents.reports.arms import control_of
 from econevents.reports.metrics import draw_line
-from econevents.reports.notebook import headline
 from econevents.reports.plots import make_panels
 from econevents.reports.series import Readings
 from econevents.runs.reading import Run
@@ -44,7 +44,7 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
                 ax.axhline(0, linewidth=0)
             draw_line(ax, values, colour, steps=metric.cumulative)
         if fork:
-            ax.axvline(fork, color=style.MUTED, linewidth=0.9, linestyle=":")
+            style.mark_fork(ax, fork)
         style.tidy(ax, ticks=5)
         style.time_axis(ax, 0, run.info.time)
         unit = [words.money_unit(run.info)] * metric.money
@@ -57,7 +57,7 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
 
 def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
     """A panel per metric, with each contrast in the band of its interval."""
-    plan, table = folder.plan, headline(folder)
+    plan, table = folder.plan, headline(estimate_study(folder), folder.plan)
     names = _chosen(metrics, table["metric"]) or list(table["metric"].unique())
     table = table[table["metric"].isin(names)]
     note = f"With 95% intervals over {'seeds' if plan.seeds > 1 else 'futures'}"

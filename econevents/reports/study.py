@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from econevents.analysis.contrasts import WHOLE, estimate_study
+from econevents.analysis.contrasts import WHOLE, estimate_study, headline, is_last, is_level
 from econevents.engine.files import write_file
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
@@ -28,29 +28,27 @@ _MOST_LINES = 6
 def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -> Path:
     plan, statuses = folder.plan, folder.statuses()
     table = estimate_study(folder) if table is None else table
-    is_level = table["contrast"].isin([name for name, w in plan.contrasts.items() if len(w) == 1])
-    last = table["time"] == table.groupby(["metric", "group"])["time"].transform("max")
-    whole = table["group"] == WHOLE
+    level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
     unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
     sections = [
-        *curve_sections(folder, table[is_level & last & whole]),
+        *curve_sections(folder, table[level & last & whole]),
         Section(
             "Effects",
             f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
             "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
-            list(_effects(table[~is_level & last & whole])),
+            list(_effects(table[~level & last & whole])),
         ),
         Section(
             "Over time",
             f"With 95% intervals, for {_MOST_LINES} contrasts at most.",
-            _paths(table[whole & (~is_level | ~table["metric"].isin(table["metric"][~is_level]))]),
+            _paths(headline(table, plan)),
         ),
         Section(
             "By group",
             "Mean effects on agents, grouped as they were before the change.",
-            list(_effects(table[~is_level & last & ~whole])),
+            list(_effects(table[~level & last & ~whole])),
         ),
-        Section("Each arm", "At the end.", _levels(table[is_level & last & whole])),
+        Section("Each arm", "At the end.", _levels(table[level & last & whole])),
         *_region(folder),
         *_trail(folder),
         Section("The plan and the runs", "Written before the first run.", _plan(plan, statuses)),
@@ -75,10 +73,6 @@ def _interval(value: float, low: float, high: float, *, signed: bool = False) ->
     return Cell(number(value, places, signed=signed), span)
 
 
-def _p(value: float) -> str:
-    return "< 0.001" if value < 0.001 else number(value, 3)
-
-
 def _effects(table: pd.DataFrame) -> Iterator[Table]:
     columns = ["Outcome", "Difference", "Ratio", "p", "Holm", "Permutation", "Cliff's δ"]
     for contrast, rows in table.groupby("contrast", sort=False):
@@ -87,7 +81,7 @@ def _effects(table: pd.DataFrame) -> Iterator[Table]:
                 Cell(heading(each.metric), "" if each.group == WHOLE else each.group),
                 _interval(each.estimate, each.low, each.high, signed=True),
                 _interval(each.ratio, each.ratio_low, each.ratio_high),
-                *map(_p, (each.p, each.p_adjusted, each.p_permutation)),
+                *map(words.p_value, (each.p, each.p_adjusted, each.p_permutation)),
                 number(each.cliffs_delta, 2),
             ]
             for each in _rows(rows)

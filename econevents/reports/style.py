@@ -78,6 +78,10 @@ def short_labels() -> FuncFormatter:
     return FuncFormatter(lambda value, _: compact(value))
 
 
+def mark_fork(ax: Axes, time: int) -> None:
+    ax.axvline(time, color=MUTED, linewidth=0.9, linestyle=":")
+
+
 def label_x(ax: Axes, text: str) -> None:
     ax.set_xlabel(legible(text), size=8.5, color=MUTED, labelpad=2)
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from econevents.analysis.sources import NoTableError
-from econevents.engine.times import DAY, HOUR
+from econevents.engine.times import DAY, HOUR, WEEK
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, embedded
 from econevents.runs.reading import Run
@@ -33,7 +33,7 @@ class Timeline:
         self.forks = [fork["time"] for fork in run.info.lineage if fork["time"]]
         self.every = HOUR if self.end <= 2 * DAY else DAY
         if self.end > _MOST_PERIODS * DAY:
-            self.every = 7 * DAY * ceil(self.end / (7 * DAY * _MOST_PERIODS))
+            self.every = WEEK * ceil(self.end / (WEEK * _MOST_PERIODS))
         self.per = words.per(self.every)
         # A last part of a period would look like a slump, so it is drawn only when alone.
         self.edges = np.arange(0, self.end + 1, min(self.every, self.end))
@@ -96,7 +96,7 @@ class Timeline:
         ax.autoscale_view()
         style.tidy(ax)
         for time in self.forks:
-            ax.axvline(time, color=style.MUTED, linewidth=0.9, linestyle=":")
+            style.mark_fork(ax, time)
         style.time_axis(ax, 0, self.end)
         style.fit_labels(figure)
         return Card(title, embedded(figure), unit, caption)

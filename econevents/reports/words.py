@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterable
 
-from econevents.engine.times import DAY, HOUR, MINUTE, seconds
+from econevents.engine.times import DAY, HOUR, MINUTE, MONTH, WEEK, seconds
 from econevents.runs.reading import RunInfo
 
-YEAR = 360 * DAY
+YEAR = 12 * MONTH
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
 _UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
-_PERIODS = {size: unit for unit, size in _UNITS.items()} | {7 * DAY: "week", 30 * DAY: "month"}
+_PERIODS = {size: unit for unit, size in _UNITS.items()} | {WEEK: "week", MONTH: "month"}
 
 
 def decimals(values: Iterable[float]) -> int:
@@ -35,6 +35,14 @@ def percent(part: float, whole: float, *, signed: bool = False) -> str:
     if not (whole > 0 and math.isfinite(part)):
         return MISSING
     return number(100 * part / whole, 1, signed=signed) + "%"
+
+
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else number(value, 3)
+
+
+def cost(usd: float | None) -> str:
+    return "an unknown cost" if usd is None else f"${usd:,.4f}"
 
 
 def compact(value: float) -> str:
