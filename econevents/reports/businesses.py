@@ -6,7 +6,7 @@ from econevents.geography.maps import Map
 from econevents.reports import style, words
 from econevents.reports.arms import Control, agents_of, numbers
 from econevents.reports.blocks import Card, Cell, Plate, Section, Table, embedded
-from econevents.reports.maps import plot_gains, plot_town
+from econevents.reports.maps import plot_gains, plot_town, stored_map
 from econevents.reports.words import heading, number
 from econevents.runs.reading import Run
 
@@ -14,11 +14,9 @@ _LISTED = 6
 
 
 def map_section(run: Run, control: Control | None) -> Section | None:
-    # A scenario's own `map` parameter may be any file.
-    stored = run.info.inputs.get("map")
-    if stored is None or not (stored.file or "").endswith(".map") or not (file := run.input("map")):
+    if (town := stored_map(run)) is None:
         return None
-    town, unit = Map.from_bytes(file.data), words.money_unit(run.info)
+    unit = words.money_unit(run.info)
     lead = f"Map: {town.name}. {town.attribution}."
     if town.fictional:
         lead = f"This map is fictional: the streets and businesses of “{town.name}” are invented."

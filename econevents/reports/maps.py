@@ -16,6 +16,7 @@ from econevents.geography.drawing import draw_base
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.reports import style
+from econevents.runs.reading import Run
 
 _DIVERGING = LinearSegmentedColormap.from_list(
     "gains", ["#8f3500", style.RED, "#f7f7f7", style.BLUE, "#00436b"]
@@ -24,6 +25,14 @@ _DIVERGING = LinearSegmentedColormap.from_list(
 
 def map_of(params: Mapping[str, Any]) -> Map | None:
     return next((value.map for value in params.values() if isinstance(value, MapInput)), None)
+
+
+def stored_map(run: Run) -> Map | None:
+    # A scenario's own `map` parameter may be any file.
+    stored = run.info.inputs.get("map")
+    if stored is None or not (stored.file or "").endswith(".map") or not (file := run.input("map")):
+        return None
+    return Map.from_bytes(file.data)
 
 
 def plot_town(town: Map, points: pd.DataFrame) -> Figure:

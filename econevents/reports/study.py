@@ -11,12 +11,15 @@ import pandas as pd
 from econevents.analysis.contrasts import WHOLE, estimate_study, headline, is_last, is_level
 from econevents.engine.files import write_file
 from econevents.reports import style, words
+from econevents.reports.arms import agents_of
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
 from econevents.reports.curves import curve_sections
+from econevents.reports.maps import stored_map
 from econevents.reports.page import render
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
+from econevents.runs.reading import Run
 from econevents.runs.studies import Plan, StudyFolder
 
 log = logging.getLogger("econevents")
@@ -129,29 +132,28 @@ def _region(folder: StudyFolder) -> Iterator[Section]:
             yield section
 
 
-def _trail(folder: StudyFolder) -> Iterator[Section]:
-    plan, used = folder.plan, folder.used()
-    for arm in reversed(plan.arms) if plan.follow and used else ():
+def _trail(folder: StudyFolder) -> list[Section]:
+    kind, used = folder.plan.follow, folder.used()
+    if not (kind and used):
+        return []
+    for arm in reversed(folder.plan.arms):
         run = folder.run(used[0], arm)
-        if (
-            arm == "noise floor"
-            or not plan.follow
-            or not (run.table("transactions")["kind"] == plan.follow).any()
-        ):
-            continue
-        trail = Trail(run, plan.follow)
-        blocks = [Plate(Card("Who held it, and how it moved", embedded(trail.plot())))]
-        if run.input("map"):
-            left = trail.flows[trail.flows["left"]].head(8)
-            rows = [[r.kind, number(r.amount, 0), number(r.hands, 1)] for r in _rows(left)]
-            caption = "Blue: held at the end. Red: paid out of town from here."
-            card = Card("On the map", embedded(trail.map(), "webp"), caption=caption)
-            blocks.append(Plate(card, [Table("How it left", ["As", "Amount", "Hands"], rows)]))
-        lead = f"Payments of the kind “{plan.follow}”, in the first replication of {arm}. {RULE}"
-        yield Section("Follow the money", lead, blocks)
-        return
-    if plan.follow and used:
-        log.warning("No arm has a payment of the kind %r to follow.", plan.follow)
+        if arm != "noise floor" and (run.table("transactions")["kind"] == kind).any():
+            lead = f"Payments of the kind “{kind}”, in the first replication of {arm}. {RULE}"
+            return [Section("Follow the money", lead, list(_trail_plates(run, kind)))]
+    log.warning("No arm has a payment of the kind %r to follow.", kind)
+    return []
+
+
+def _trail_plates(run: Run, kind: str) -> Iterator[Plate]:
+    trail = Trail(run, kind)
+    yield Plate(Card("Who held it, and how it moved", embedded(trail.plot())))
+    if "lon" in agents_of(run) and stored_map(run):
+        left = trail.flows[trail.flows["left"]].head(8)
+        rows = [[r.kind, number(r.amount, 0), number(r.hands, 1)] for r in _rows(left)]
+        caption = "Blue: held at the end. Red: paid out of town from here."
+        card = Card("On the map", embedded(trail.map(), "webp"), caption=caption)
+        yield Plate(card, [Table("How it left", ["As", "Amount", "Hands"], rows)])
 
 
 def _plan(plan: Plan, statuses: pd.DataFrame) -> list[Table]:
@@ -168,9 +170,8 @@ def _plan(plan: Plan, statuses: pd.DataFrame) -> list[Table]:
         for k, v in plan.floors.items()
     )
     note = f"{words.count(plan.seeds, 'seed')} of {words.count(plan.futures, 'future')}.{floors}"
-    tables = [
-        Table("Arms", ["Arm", "From the build", f"From {words.duration(plan.at)}"], arms, note, 3)
-    ]
+    columns = ["Arm", "From the build", f"Changed {words.moment(plan.at)}"]
+    tables = [Table("Arms", columns, arms, note, text_columns=3)]
     if len(others := statuses[statuses["status"] != "used"]):
         rows = [[str(cell) for cell in row] for row in others.itertuples(index=False)]
         tables.append(

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from econevents.analysis.tracing import trace
 from econevents.engine.errors import InputError
-from econevents.geography.maps import Map
 from econevents.reports import style, words
-from econevents.reports.maps import plot_town
+from econevents.reports.arms import agents_of
+from econevents.reports.maps import plot_town, stored_map
 from econevents.runs.reading import Run
 
 RULE = (
@@ -57,10 +57,10 @@ class Trail:
 
     def map(self) -> Figure:
         """Blue where it is held at the end, and red where it was paid out of town."""
-        stored, agents = self._run.input("map"), self._run.table("agents").set_index("agent")
-        if stored is None or "lon" not in agents:
+        town, agents = stored_map(self._run), agents_of(self._run)
+        if town is None or "lon" not in agents:
             raise InputError("This run has no map, or its agents have no `lon` and `lat`.")
         last = self.holdings[self.holdings["time"] == self._run.info.time]
         points = pd.concat([last.assign(colour=style.BLUE), self.exits.assign(colour=style.RED)])
         points = points.join(agents[["lon", "lat"]], on="owner").dropna(subset="lon")
-        return plot_town(Map.from_bytes(stored.data), points.reset_index(drop=True))
+        return plot_town(town, points.reset_index(drop=True))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import econevents as ee
-from econevents.geography import load_map
+from econevents.geography import Streets, load_map
 from econevents.runs.audit import Check, Verdict
 
 NASTY = "</script><img onerror=x> $a_$"
@@ -159,3 +159,16 @@ def test_a_map_and_its_figure_show_without_pyplot():
     town = load_map("generated")
     assert town._repr_png_() == town.plot()._repr_png_()
     assert town._repr_png_().startswith(b"\x89PNG")
+
+
+class Surveyed(ee.Part):
+    map: ee.Table | None = ee.param(None)
+
+
+@pytest.mark.parametrize(("part", "source"), [(Surveyed, [{"plot": 1}]), (Streets, "generated")])
+def test_money_is_followed_even_if_it_cannot_be_mapped(part, source):
+    study = ee.Study("trail", "", arms={"a": ee.Arm()}, until="2h", seeds=2, follow="sale")
+    result = ee.run_study(ee.Scenario(Stall, part), study, out="trail", map=source)
+    page = (result.path / "report.html").read_text(encoding="utf-8")
+    assert "Follow the money" in page
+    assert "On the map" not in page
