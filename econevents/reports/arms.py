@@ -27,6 +27,12 @@ def agents_of(run: Run, table: str = "agents") -> pd.DataFrame:
     return run.table(table).set_index("agent")
 
 
+def names_of(run: Run) -> dict[str, str]:
+    """By id, for the agents that have a name."""
+    names = agents_of(run).reindex(columns=["name"])["name"].dropna().astype(str)
+    return {str(agent): name for agent, name in names.items() if name}
+
+
 def numbers(agents: pd.DataFrame, column: str) -> pd.Series:
     """An attribute of the agents that have it as a number. Any scenario may use any name."""
     if column not in agents:

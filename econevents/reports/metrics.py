@@ -55,7 +55,9 @@ def _money(readings: Readings, series: Series) -> list[str]:
     return [words.money_unit(readings.info)] if series.info.money else []
 
 
-def metrics_section(readings: Readings, control: Control | None) -> Section | None:
+def metrics_section(
+    readings: Readings, control: Control | None, names: dict[str, str]
+) -> Section | None:
     cards, steady, totals = [], list[list[Cell | str]](), False
     for series in readings.series():
         if pd.concat([series.ours, series.theirs]).nunique() > 1 and readings.info.time:
@@ -81,8 +83,11 @@ def metrics_section(readings: Readings, control: Control | None) -> Section | No
             lead.append("The dotted line marks the fork.")
         blocks.append(Cards(cards, key))
     if steady:
-        blocks.append(Table("Constant throughout" if cards else "", ["Metric", "Value"], steady))
-    blocks += [_units(readings, name, rows, control) for name, rows in readings.by_unit().items()]
+        blocks.append(
+            Table("The same at every reading" if cards else "", ["Metric", "Value"], steady)
+        )
+    for name, values in readings.by_unit().items():
+        blocks.append(_units(readings, name, values, control, names))
     return Section("Metrics", " ".join(lead), blocks) if blocks else None
 
 
@@ -135,7 +140,13 @@ def _difference(ax: Axes, ours: pd.Series, theirs: pd.Series, *, steps: bool) ->
             ax.text(0.02, 0.6, "no difference", transform=ax.transAxes, size=8.5, c=style.MUTED)
 
 
-def _units(readings: Readings, name: str, values: pd.DataFrame, control: Control | None) -> Table:
+def _units(
+    readings: Readings,
+    name: str,
+    values: pd.DataFrame,
+    control: Control | None,
+    names: dict[str, str],
+) -> Table:
     info = readings.definition(name)
     gaps = (values["ours"] - values["theirs"]).abs()
     ranked = values.assign(gap=gaps).sort_values(["gap", "ours"], ascending=False)
@@ -145,12 +156,17 @@ def _units(readings: Readings, name: str, values: pd.DataFrame, control: Control
     note.append(f"Read {moment(readings.compared_at or readings.info.time)}.")
     if info.money:
         note.append(f"In {words.money_unit(readings.info)}.")
-    if len(shown) < len(values):
+    labels = [Cell(names[unit], unit) if unit in names else Cell(unit) for unit in shown.index]
+    if len(values) > 1 and len(values.drop_duplicates()) == 1:
+        labels, shown = [Cell(f"Each of {len(values):,}")], shown.head(1)
+    elif len(shown) < len(values):
         which = "differ most" if gaps.notna().any() else "are highest"
         note.append(f"Of {len(values):,}, these {len(shown)} {which}.")
-    triples = list(zip(map(str, shown.index), shown["theirs"], shown["ours"], strict=True))
+    triples = list(zip(labels, shown["theirs"], shown["ours"], strict=True))
     if control is not None and readings.compared_at:
-        rows = [[unit, *_compared(theirs, ours, places)] for unit, theirs, ours in triples]
+        rows: list[list[Cell | str]] = [
+            [unit, *_compared(theirs, ours, places)] for unit, theirs, ours in triples
+        ]
         columns = ["", heading(control.name), "This run", "Difference"]
         return Table(heading(name), columns, rows, " ".join(note))
     # A bar cannot show a sign.

@@ -9,7 +9,7 @@ from econevents.analysis import Activity
 from econevents.engine.errors import InputError
 from econevents.engine.files import write_file
 from econevents.reports import style, words
-from econevents.reports.arms import control_of
+from econevents.reports.arms import control_of, names_of
 from econevents.reports.blocks import Cell
 from econevents.reports.businesses import map_section
 from econevents.reports.decisions import decisions_section
@@ -52,7 +52,7 @@ def _page(run: Run, against: Run | None) -> str:
         map_section(run, control),
         region_section(run),
         gains_section(run, control),
-        metrics_section(readings, control),
+        metrics_section(readings, control, names_of(run)),
         decisions_section(run),
         flows_section(run),
         wealth_section(run, control),

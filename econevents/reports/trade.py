@@ -6,7 +6,7 @@ from econevents.analysis import Activity
 from econevents.analysis.baskets import MOST_FITTED, RESAMPLES
 from econevents.analysis.sources import Source
 from econevents.engine.times import DAY
-from econevents.reports.arms import agents_of
+from econevents.reports.arms import names_of
 from econevents.reports.blocks import Card, Cards, Cell, Section, Table
 from econevents.reports.timelines import MOST_LINES, Timeline, rows_of
 from econevents.reports.words import count, decimals, heading, money_unit, number, percent
@@ -18,7 +18,7 @@ _LONG_RUN = 28 * DAY
 
 
 def trade_section(run: Run, activity: Activity) -> Section | None:
-    timeline, unit, names = Timeline(run), money_unit(run.info), _names(run)
+    timeline, unit, names = Timeline(run), money_unit(run.info), names_of(run)
     if (sales := rows_of(lambda: activity.sales(timeline.every))).empty:
         return None
     by_shop = timeline.totals(sales, "business", "revenue").rename(columns=_distinct(names))
@@ -39,11 +39,6 @@ def trade_section(run: Run, activity: Activity) -> Section | None:
     if "posts" in run.table_names() or run.info.time >= _LONG_RUN:
         tables += _baskets(activity)
     return Section("Trade", lead, [Cards(cards), *tables])
-
-
-def _names(run: Run) -> dict[str, str]:
-    names = agents_of(run).reindex(columns=["name"])["name"].dropna().astype(str)
-    return {str(agent): name for agent, name in names.items() if name}
 
 
 def _distinct(names: dict[str, str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The report's section on the distribution of wealth."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,8 @@ class _Distribution:
 
 def wealth_section(run: Run, control: Control | None) -> Section | None:
     unit = words.money_unit(run.info)
-    now, baseline = numbers(agents_of(run), "wealth"), agents_of(run, "baseline")
+    agents, baseline = agents_of(run), agents_of(run, "baseline")
+    now = numbers(agents, "wealth")
     if len(now):
         lead = f"The wealth of {words.count(len(now), 'agent')}, in {unit}."
         then = numbers(baseline, "wealth")
@@ -40,12 +42,16 @@ def wealth_section(run: Run, control: Control | None) -> Section | None:
     else:
         accounts = run.table("accounts")
         held = accounts[~accounts["outside"] & (accounts["time"] == run.info.time)]
+        left_out = "Outside accounts"
+        # A treasury would pass for the richest of the people.
+        if (personal := held["owner"].isin(agents.index)).any():
+            held, left_out = held[personal], "Outside accounts and those that no agent owns"
         owners = held.groupby(held["owner"].fillna(held["account"]))
         then, now = (owners[c].sum() / run.info.minor_units for c in ("opening", "closing"))
         lead = (
-            f"The scenario reports no wealth, so this is the money that "
-            f"{words.count(len(now), 'owner')} hold, in {unit}. Outside accounts are left out, and "
-            "those who came later start with nothing."
+            "The scenario reports no wealth, so this is the money that "
+            f"{words.count(len(now), 'owner')} hold, in {unit}. {left_out} are left out. So are "
+            "owners who have gone, and those who came later start with nothing."
         )
         since = 0
     if len(now) < 2:
@@ -88,7 +94,8 @@ def _edges(values: np.ndarray) -> np.ndarray:
     """Bins that each span as many possible amounts: a few coins would otherwise make a comb."""
     distinct = np.unique(values)
     span = np.ptp(distinct)
-    coin = max(np.diff(distinct).min(), span / 1e6)
+    millionths = math.gcd(*(round(step * 1e6) for step in np.diff(distinct).tolist()))
+    coin = max(millionths, span) / 1e6
     width = coin * np.ceil(span / coin / 20)
     return np.asarray(distinct[0] - coin / 2 + width * np.arange((span + coin / 2) // width + 2))
 

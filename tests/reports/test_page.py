@@ -1,14 +1,17 @@
 import shutil
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 
 import econevents as ee
 from econevents.engine.errors import InputError
+from econevents.geography import Region, Settlement
 from econevents.reports.flows import sector_flows
 from econevents.reports.page import write_report
 from econevents.reports.series import Readings
+from econevents.reports.wealth import _edges
 from econevents.runs.reading import Run
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $x^$ पोखरा"
@@ -49,6 +52,23 @@ class Savers(ee.Part):
     @ee.metric
     def by_number(self, world):
         return {f"{self.label} {number}": number for number in range(40)}
+
+
+class Villages(ee.Part):
+    treasury: ee.Account
+
+    def build(self, world):
+        self.treasury = world.open_account(world.money(5000))
+        world.add(Settlement(name="Lower", x_km=0, y_km=0))
+        world.add(Settlement(name="Upper", x_km=1, y_km=3))
+
+    @ee.metric
+    def northing(self, world):
+        return {village.id: village.y_km for village in world.agents(Settlement)}
+
+    @ee.metric
+    def soldiers(self, world):
+        return {village.id: 0 for village in world.agents(Settlement)}
 
 
 def test_a_town_report_is_one_small_file_with_every_section(town, read):
@@ -152,3 +172,21 @@ def test_a_report_ignores_matplotlibs_settings():
     plain = sim.report("a.html").read_text()
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         assert sim.report("b.html").read_text() == plain
+
+
+def test_wealth_leaves_out_the_money_that_parts_hold(read):
+    page = read(ee.Simulation(ee.Scenario(Savers, Villages)))
+    assert "3 owners" in page.text
+    assert "Each has 100" in page.text
+
+
+def test_a_histogram_centres_its_bars_on_the_amounts_held():
+    edges = _edges(np.array([0, 2.2, 5.5]))
+    assert (edges[1:] + edges[:-1]) / 2 == pytest.approx([0, 1.1, 2.2, 3.3, 4.4, 5.5])
+
+
+def test_units_are_named_and_not_listed_if_all_are_alike(read):
+    page = read(ee.Simulation(ee.Scenario(Region, Villages)))
+    assert ["Upper settlement-2", "3"] in page.rows
+    assert ["Each of 2", "0"] in page.rows
+    assert "a line's width" not in page.text
