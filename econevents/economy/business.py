@@ -130,7 +130,10 @@ class Sale:
     def cost_to(self, account: Account) -> int:
         paid = 0
         for payer, payee, amount, _ in self.legs:
-            paid += amount * ((payer is account) - (payee is account))
+            if payer is account:
+                paid += amount
+            if payee is account:
+                paid -= amount
         return paid
 
 

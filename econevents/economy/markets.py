@@ -31,11 +31,14 @@ class Market:
         self._index = {business: index for index, business in enumerate(businesses)}
         self._keys = keys_of(businesses)
         self.nearness = _nearness(router, tuple(business.node for business in businesses), decay)
-        self._open = np.column_stack([_open_slots(business.place.hours) for business in businesses])
+        is_open = np.column_stack([_open_slots(business.place.hours) for business in businesses])
+        self._open = is_open.astype(np.float32)
+        # For each half hour, the one in which a business last opened or closed.
+        changed = (is_open != np.roll(is_open, 1, axis=0)).any(axis=1)
+        self._since: list[int] = np.maximum.accumulate(changed * np.arange(len(changed))).tolist()
         self.pull = np.array([self._pull(business) for business in businesses], dtype=np.float32)
-        self._has_room = np.array([business.load < business.workers for business in businesses])
-        self._slot = -1
-        self._weights = self.pull
+        self._with_room = self.pull * [business.load < business.workers for business in businesses]
+        self._slot, self._weights = 0, self._with_room * self._open[0]
 
     def _pull(self, business: Business) -> float:
         return float(
@@ -44,24 +47,23 @@ class Market:
 
     def reprice(self, business: Business) -> None:
         self.pull[self._index[business]] = self._pull(business)
-        self._slot = -1
+        self.set_room(business)
 
     def set_room(self, business: Business) -> None:
         index = self._index[business]
-        self._has_room[index] = has_room = business.load < business.workers
-        if self._slot >= 0:
-            self._weights[index] = self.pull[index] * (has_room and self._open[self._slot, index])
+        self._with_room[index] = pull = self.pull[index] if business.load < business.workers else 0
+        self._weights[index] = pull if self._open[self._slot, index] else 0
 
     def weights(self, node: int | None, time_of_week: int) -> NDArray[np.float32]:
         """Each business's pull on someone at `node`, or on a buyer to whom distance is nothing."""
-        if self._slot != (slot := time_of_week // _SLOT):
-            self._slot, self._weights = slot, self.pull * (self._open[slot] & self._has_room)
+        if self._slot != (slot := self._since[time_of_week // _SLOT]):
+            self._slot, self._weights = slot, self._with_room * self._open[slot]
         return self._weights if node is None else self._weights * self.nearness[node]
 
     def choose(self, luck: Random, node: int | None, time_of_week: int) -> Business | None:
         scores = luck.race(self._keys, self.weights(node, time_of_week))
         best = int(scores.argmin())
-        return self.businesses[best] if scores[best] < 0 else None
+        return self.businesses[best] if scores.item(best) < 0 else None
 
 
 @lru_cache(maxsize=32)

@@ -118,7 +118,7 @@ class Owners(Part):
             return
         yesterday = (self.shops.streets.time_of_week() // DAY - 1) % 7
         rent = round(self.rent * self.labour.usual_pay)
-        by_model = set(self.run_by_model())
+        by_model, weekly = set(self.run_by_model()), world.now % WEEK < DAY
         for business, books in list(self.books.items()):
             traded = business.opening_times[yesterday] is not None
             self._close_day(business, books, rent, traded)
@@ -130,7 +130,7 @@ class Owners(Part):
             if rent:
                 world.pay(business.cash, self.landlords, min(rent, self._spare(business)), "rent")
             # Outside owners draw weekly, which spares the ledger most of its smallest entries.
-            if business.owner or world.now % WEEK < DAY:
+            if business.owner or weekly:
                 self._pay_owner(business, self.plan_payout(business, 1 if business.owner else 7))
         if not self.turnover.keep_all_businesses:
             self._enter_and_exit(world)
@@ -145,9 +145,10 @@ class Owners(Part):
         elif margin:
             books.levy_rate = 0.0
         for name, offer in business.menu.items():
-            sales[name] += rate * (offer.sold - sales[name])
-            if offer.sold:
-                margin -= offer.sold * self.shops.wholesale(offer)
+            usual, sold = sales[name], offer.sold
+            sales[name] = usual + rate * (sold - usual)
+            if sold:
+                margin -= sold * self.shops.wholesale(offer)
                 offer.sold, books.stock_is_due = 0, True
             elif not offer.stock.balance:
                 books.stock_is_due = True
@@ -185,6 +186,8 @@ class Owners(Part):
         """Hire after selling out, if takings cover another shift. Let go with slack or losses."""
         payroll, books = self.labour.payrolls[business], self.books[business]
         positions, load = payroll.positions, business.usual_load
+        if not (positions or books.sold_out):
+            return
         covered = (books.margin - self.rent * self.labour.usual_pay) / payroll.wage
         change = ceil((positions + 1) / 10)
         busy = books.sold_out and load > USUAL_UTILISATION * (positions + 1)

@@ -1,5 +1,7 @@
 """The rule by which residents and tourists shop: choose a business, walk there, choose, buy."""
 
+from math import inf
+
 from econevents.economy.business import Business, Customer, Offer
 from econevents.economy.shops import Shops
 from econevents.engine.declarations import derived, step
@@ -28,16 +30,16 @@ class Shopping(Part):
         """What to buy, and how many: the best that `spend` allows, or else the cheapest."""
         if meals:
             menu = [offer for offer in menu if offer.item.meals] or menu
-        best = cheapest = None
+        best, finest, cheapest, least = None, -inf, menu[0], inf
         for offer in menu:
-            cost = offer.price * meals / (offer.item.meals or 1) if meals else offer.price
+            size = offer.item.meals or 1
+            cost = offer.price * meals / size if meals else offer.price
             # Better is what is dearer on the price list, whatever it costs here and now.
-            quality = offer.item.price / (offer.item.meals or 1)
-            if cost <= spend and (best is None or quality > best[0]):
-                best = (quality, offer)
-            if cheapest is None or cost < cheapest[0]:
-                cheapest = (cost, offer)
-        offer = (best or cheapest or (0, menu[0]))[1]
+            if cost <= spend and (quality := offer.item.price / size) > finest:
+                best, finest = offer, quality
+            if cost < least:
+                cheapest, least = offer, cost
+        offer = best or cheapest
         if meals:
             return offer, min(-(-meals // (offer.item.meals or 1)), offer.stock.balance)
         most = min(_MOST.get(offer.item.category, 10), offer.stock.balance)

@@ -58,9 +58,9 @@ class Account:
         return f"<Account {self.id}: {self.balance} {self.good or 'minor units'}>"
 
     def row(self) -> tuple[object, ...]:
-        credit = 0 if self.outside else -self.floor
-        sector = self.sector or "other"
-        row = (self.id, self.owner, sector, self.outside, credit, self.opening, self.balance)
+        outside = self.outside
+        credit, sector = 0 if outside else -self.floor, self.sector or "other"
+        row = (self.id, self.owner, sector, outside, credit, self.opening, self.balance)
         return row if self.good is None else (*row, self.good)
 
 

@@ -6,17 +6,22 @@ of another. Distributions are built here from raw bits, since a library's may ch
 versions.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from statistics import NormalDist
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy import array, divide, log, uint64
 from numpy.typing import ArrayLike, NDArray
 
 from econevents.engine.errors import ScenarioError
+
+if TYPE_CHECKING:
+    from econevents.engine.state import Stateful
 
 T = TypeVar("T")
 Keys = NDArray[np.uint64]
@@ -58,22 +63,21 @@ class Stream:
         self.key = key
         self.counters: dict[int, int] = {}
         # First draws that were made in bulk. Those who take one get a counter when it is needed.
-        self.ready: dict[int, int] = {}
-        self.taken: list[int] = []
+        self.ready: dict[Stateful, int] = {}
+        self.taken: list[Stateful] = []
 
-    def prepare(self, keys: Keys) -> None:
+    def prepare(self, agents: Sequence[Stateful], keys: Keys) -> None:
         """Make the first draws of many at once. They are the same as if made one by one."""
         counts = (keys ^ np.uint64(self.key)) + np.uint64(_STEP)
         bits = _folded_product(counts, counts ^ np.uint64(_SCRAMBLE))
-        self.ready = dict(zip(keys.tolist(), bits.tolist(), strict=True))
+        self.ready = dict(zip(agents, bits.tolist(), strict=True))
         if self.counters:
-            for who in self.ready.keys() & self.counters.keys():
-                del self.ready[who]
+            self.ready = {a: b for a, b in self.ready.items() if a._key not in self.counters}
 
     def settled(self) -> dict[int, int]:
         """The counters, with those of everyone who has taken a prepared draw."""
         for who in self.taken:
-            self.counters[who] = ((self.key ^ who) + _STEP) & MASK
+            self.counters[who._key] = ((self.key ^ who._key) + _STEP) & MASK
         self.taken.clear()
         return self.counters
 
@@ -100,6 +104,7 @@ class Luck:
     def begin(self, pulse: int) -> None:
         self.pulse = pulse
         self._prefix = f"{self.seed}/{self.futures}/{pulse}/"
+        self._drawers = {name: len(s.counters) + len(s.taken) for name, s in self.streams.items()}
         self.streams.clear()
 
     def enter_future(self, time: int, future: int) -> None:
@@ -112,11 +117,11 @@ class Luck:
             self.streams[purpose] = Stream(key_of(f"{self._prefix}{purpose}"))
         return self.streams[purpose]
 
-    def prepare(self, keys: Keys, woken: int) -> None:
-        """For those about to wake, prepare what most of the `woken` have drawn. Once each."""
-        for stream in self.streams.values():
-            if 2 * (len(stream.counters) + len(stream.taken)) > woken:
-                stream.prepare(keys)
+    def prepare(self, agents: Sequence[Stateful], keys: Keys, population: int) -> None:
+        """For agents about to wake, prepare what most of the population drew in the last pulse."""
+        for purpose, drawers in self._drawers.items():
+            if 2 * drawers > population:
+                self.stream(purpose).prepare(agents, keys)
 
 
 class Random:
@@ -125,15 +130,16 @@ class Random:
     __slots__ = ("_stream", "_who")
 
     _stream: Stream
-    _who: int
+    _who: Stateful
 
     def _bits(self) -> int:
         stream, who = self._stream, self._who
-        if stream.ready and (bits := stream.ready.pop(who, None)) is not None:
+        # One who has left may share a key, and so a counter, with a newcomer of the same name.
+        if stream.ready and who._present and (bits := stream.ready.pop(who, None)) is not None:
             stream.taken.append(who)
             return bits
-        counters = stream.settled() if stream.taken else stream.counters
-        counters[who] = count = (counters.get(who, stream.key ^ who) + _STEP) & MASK
+        counters, key = stream.settled() if stream.taken else stream.counters, who._key
+        counters[key] = count = (counters.get(key, stream.key ^ key) + _STEP) & MASK
         wide = count * (count ^ _SCRAMBLE)
         return ((wide >> 64) ^ wide) & MASK
 

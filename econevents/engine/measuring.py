@@ -48,7 +48,7 @@ def _number(name: str, value: object) -> float | None:
         return value
     if value is None:
         return None
-    if not isinstance(value, Real | np.bool_):
+    if type(value) is not float and not isinstance(value, Real | np.bool_):
         raise ScenarioError(
             f"The metric {name!r} gave {value!r}. Return a number, a dict of numbers, or None."
         )
@@ -58,8 +58,7 @@ def _number(name: str, value: object) -> float | None:
 def census(world: World) -> list[dict[str, Any]]:
     """A row per agent: its id, kind, attributes and outcomes."""
     rows = {
-        agent: {"agent": agent.id, "kind": agent._kind}
-        | {k: v for k, v in agent.attributes().items() if k not in ("agent", "kind")}
+        agent: {**agent.attributes(), "agent": agent.id, "kind": agent._kind}
         for agent in world.agents()
     }
     for name, (part, kind) in world.scenario._members("outcome").items():

@@ -57,7 +57,7 @@ class Stateful:
             raise ScenarioError(
                 f"This {type(self).__name__} has no luck before world.add() gives it an id."
             ) from None
-        luck._stream, luck._who = source.streams.get(purpose) or source.stream(purpose), self._key
+        luck._stream, luck._who = source.streams.get(purpose) or source.stream(purpose), self
         return luck
 
     def _set_defaults(self) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from econevents.engine.world import World
 
 # So many are lined up at a time: enough for NumPy to pay, and few enough to stay in the cache.
-GROUP = 1024
+GROUP = 512
 _HALF = np.uint64(32)
 
 
@@ -62,12 +62,12 @@ class WakeUps:
         self._line_up()
 
     def _line_up(self) -> None:
-        group, woken = self._later[-GROUP:], len(self._drawn) - len(self._later)
+        group = self._later[-GROUP:]
         self._agents: list[Agent] = self._drawn[group].tolist()
         self._seconds: list[int] = self._later_seconds[-GROUP:].tolist()
         self._later, self._later_seconds = self._later[:-GROUP], self._later_seconds[:-GROUP]
-        if woken:
-            self._world._luck.prepare(self._drawn_keys[group], woken)
+        if len(self._drawn) > GROUP:
+            self._world._luck.prepare(self._agents, self._drawn_keys[group], len(self._drawn))
 
     def wait(self) -> None:
         if not self._seconds and len(self._later):

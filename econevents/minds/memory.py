@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,11 @@ from econevents.minds.thinker import Experience, Headline, Impression, Reflectio
 
 RECENT = 6
 RECALLED = 3
-_WORD = re.compile(r"\w+")
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,9 +113,8 @@ class Memories(Part):
             vectors = np.array([embed(model, memory.text) for memory in stored], dtype=float)
             similarity = (vectors * embed(model, topic)).sum(axis=1).tolist()
         else:  # by shared words, so that rule agents need no download
-            words = set(_WORD.findall(topic.lower()))
-            shared = [len(words.intersection(_WORD.findall(m.text.lower()))) for m in stored]
-            similarity = [count / max(len(words), 1) for count in shared]
+            words = _words(topic)
+            similarity = [len(words & _words(each.text)) / (len(words) or 1) for each in stored]
         scores = [near + self._weight(each) for near, each in zip(similarity, stored, strict=True)]
         return [stored[i] for i in sorted(range(len(stored)), key=lambda i: -scores[i])[:RECALLED]]
 

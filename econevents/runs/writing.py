@@ -7,6 +7,7 @@ always tells which rows count, whenever the writer may have died.
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +97,7 @@ class RunWriter(Run):
 
     def replace_table(self, name: str, time: int, rows: Sequence[Mapping[str, Any]]) -> None:
         """Write a table whose rows need not all have the same columns."""
-        names = dict.fromkeys(["agent", "kind", *(column for row in rows for column in row)])
+        names = dict.fromkeys(chain(["agent", "kind"], *rows))
         columns = {column: _column([row.get(column) for row in rows]) for column in names}
         times = pa.array([time] * len(rows), pa.int64())
         self._write_table(name, _TAIL, pa.table(columns | {"time": times}))
@@ -142,8 +143,9 @@ def _bytes(table: pa.Table) -> Any:
     # Times and postings only rise. As differences they take half the time and a third of the room.
     numbers = {f.name: "DELTA_BINARY_PACKED" for f in table.schema if f.type == pa.int64()}
     others = [name for name in table.column_names if name not in numbers]
-    options = {"use_dictionary": others, "column_encoding": numbers}
-    pq.write_table(table, buffer, write_statistics=["time"], **options)
+    # A dictionary of a city's ids saves no room and doubles the time, so give it up early.
+    options = {"use_dictionary": others, "dictionary_pagesize_limit": 2**17}
+    pq.write_table(table, buffer, write_statistics=["time"], column_encoding=numbers, **options)
     return buffer.getvalue()
 
 

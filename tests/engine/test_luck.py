@@ -92,7 +92,7 @@ class Casino(ee.Part):
             world.add(Gambler())
 
 
-@pytest.mark.parametrize("stop", [1, 900, 1801, 3599, 3600])
+@pytest.mark.parametrize("stop", [3600, 3601, 4500, 5401, 7199])
 def test_draws_made_in_bulk_equal_those_made_one_by_one(monkeypatch, stop):
     one_by_one = ee.Simulation(ee.Scenario(Casino)).run("3h")
     monkeypatch.setattr(wakeups, "GROUP", 7)
