@@ -40,11 +40,7 @@ def _field(name: str, parameter: Parameter) -> ControlField:
     default = None if required else parameter.default
     return ControlField(
         name=name,
-        type="choice"
-        if options
-        else _TYPES.get(kind, "value")
-        if isinstance(kind, type)
-        else "value",
+        type="choice" if options else _TYPES.get(kind, "value") if type(kind) is type else "value",
         options=options,
         min=limits.get("ge", limits.get("gt")),
         max=limits.get("le", limits.get("lt")),

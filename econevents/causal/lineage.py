@@ -118,8 +118,8 @@ class Recipe:
             owner, check = functions[it.name] if it.is_call else (None, None)
             if owner and check and owner._kind in world._parts:
                 check(world.part(owner), world, **it.value)
-            for part in () if it.is_call else world._parts.values():
-                getattr(part, f"_check_{it.name}", lambda value: None)(it.value)
+            if not it.is_call:
+                world._check_value(it.name, it.value, world._parts.values())
 
     def warn_of_idle_interventions(self, end: int) -> None:
         for it in self.lineage[-1].interventions if self.lineage else ():

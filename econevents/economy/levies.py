@@ -15,20 +15,19 @@ Rates = dict[str, Annotated[float, Field(ge=0, le=1)]]
 
 
 class Levies(Part):
-    consumption_tax: Rates = param({}, "On top of menu prices, by item or category", live=True)
-    subsidy: Rates = param({}, "The share that the government pays, likewise", live=True)
+    def _check_rates(self, world: World, rates: Rates) -> None:
+        for goods in rates:
+            world.part(Shops).check_goods(goods, "a tax or a subsidy")
+
+    consumption_tax: Rates = param(
+        {}, "On top of menu prices, by item or category", live=True, check=_check_rates
+    )
+    subsidy: Rates = param(
+        {}, "The share that the government pays, likewise", live=True, check=_check_rates
+    )
 
     consumption_tax_yield = flow("consumption tax", doc="Consumption tax collected so far")
     subsidies = flow("subsidy", doc="Subsidies paid so far")
-
-    def build(self, world: World) -> None:
-        self._check_subsidy(self.consumption_tax | self.subsidy)
-
-    def _check_subsidy(self, rates: Rates) -> None:
-        for goods in rates:
-            self.world.part(Shops).check_goods(goods, "a tax or a subsidy")
-
-    _check_consumption_tax = _check_subsidy
 
     @on(Checkout)
     def _add(self, world: World, sale: Checkout) -> None:

@@ -38,7 +38,8 @@ class Market:
         self._since: list[int] = np.maximum.accumulate(changed * np.arange(len(changed))).tolist()
         self.pull = np.array([self._pull(business) for business in businesses], dtype=np.float32)
         self._with_room = self.pull * [business.load < business.workers for business in businesses]
-        self._slot, self._weights = 0, self._with_room * self._open[0]
+        self._slot = 0
+        self._weights: NDArray[np.float32] = self._with_room * self._open[0]
 
     def _pull(self, business: Business) -> float:
         return float(

@@ -44,7 +44,10 @@ class Shops(Part):
     import_prices: float = param(1, "Wholesale prices, relative to the list", live=True, gt=0)
     price_ceiling: float | None = param(None, "The most that an item may cost", live=True, gt=0)
     price_ceiling_on: str | None = param(
-        None, "The category or item that the ceiling covers. By default, all", live=True
+        None,
+        "The category or item that the ceiling covers. By default, all",
+        live=True,
+        check=lambda self, world, name: self.check_goods(name, "price_ceiling_on"),
     )
     price_sensitivity: float = param(
         3, "Exponent of price in the choice of shop", live=True, ge=0, le=10
@@ -64,7 +67,6 @@ class Shops(Part):
         for items in world.part(PriceList).items.values():
             for item in items:
                 self._source(item.name)
-        self._check_price_ceiling_on(self.price_ceiling_on)
 
     def _source(self, good: str) -> None:
         if good not in self.sources:
@@ -127,9 +129,6 @@ class Shops(Part):
             self.forget_markets(world)
         elif change.name in ("price_ceiling", "price_ceiling_on"):
             self.post_prices()
-
-    def _check_price_ceiling_on(self, name: str | None) -> None:
-        self.check_goods(name, "price_ceiling_on")
 
     def check_goods(self, name: str | None, use: str) -> None:
         known = [*self.world.part(PriceList).items, *self.sources]

@@ -52,10 +52,15 @@ class Travelling:
 
 
 class Travel(Part):
+    def _check_modes(self, world: World, modes: dict[str, Mode]) -> None:
+        if WALK in modes:
+            raise InputError("travel_modes cannot hold 'walk'. Set walking_speed instead.")
+
     travel_modes: dict[str, Mode] = param(
         {"bus": {"speed": 4, "fare": 0.15}, "taxi": {"speed": 8, "fare": 0.3, "fare_per_km": 0.12}},
         "Each with a speed in m/s, and a fare and fare_per_km in hours of usual pay",
         live=True,
+        check=_check_modes,
     )
     value_of_time: float = param(0.5, "Of an hour on the way, in hours of pay", live=True, ge=0)
 
@@ -71,12 +76,7 @@ class Travel(Part):
         return self.world.part(PriceList).shift_pay / SHIFT_HOURS
 
     def build(self, world: World) -> None:
-        self._check_travel_modes(self.travel_modes)
         self.carriers = world.open_account(outside=True, sector="carriers")
-
-    def _check_travel_modes(self, modes: dict[str, Mode]) -> None:
-        if WALK in modes:
-            raise InputError("travel_modes cannot hold 'walk'. Set walking_speed instead.")
 
     @action
     def travel_by(self, traveller: Customer, mode: str) -> Result | None:

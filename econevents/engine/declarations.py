@@ -30,6 +30,7 @@ class Param:
     doc: str
     live: bool
     limits: Mapping[str, float]
+    check: Callable[..., object] | None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -51,10 +52,14 @@ def param(
     gt: float | None = None,
     le: float | None = None,
     lt: float | None = None,
+    check: Callable[..., object] | None = None,
 ) -> Any:
-    """A parameter, checked against its annotation and limits. A `live` one can change in a run."""
+    """A parameter, checked against its annotation and limits. A `live` one can change in a run.
+
+    `check(self, world, value)` sees each value once all parts are built, and may raise InputError.
+    """
     limits = {"ge": ge, "gt": gt, "le": le, "lt": lt}
-    return Param(default, doc, live, {k: v for k, v in limits.items() if v is not None})
+    return Param(default, doc, live, {k: v for k, v in limits.items() if v is not None}, check)
 
 
 @dataclass(frozen=True)

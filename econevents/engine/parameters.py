@@ -27,7 +27,7 @@ _MOST_SHOWN = 200
 def is_changeable(value: object) -> bool:
     """Whether code could change a parameter's value in place, so that branches need copies."""
     is_record = is_dataclass(value) or isinstance(value, BaseModel)
-    return isinstance(value, list | dict) or (is_record and not isinstance(value, Input))
+    return isinstance(value, list | dict | set) or (is_record and not isinstance(value, Input))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import simpy
 
 from econevents.engine.accounts import Owners
 from econevents.engine.clock import CLOSE, OPEN, Clock, Event
-from econevents.engine.declarations import Metric, ParameterChanged
+from econevents.engine.declarations import Metric, Param, ParameterChanged
 from econevents.engine.errors import ScenarioError
 from econevents.engine.ledger import LIMIT, Account, Ledger, whole
 from econevents.engine.luck import Luck, key_of
@@ -267,6 +267,14 @@ class World:
             self._owners.adopt(part)
         self._building = False
         self._owners.fix_names()
+        for name in self.scenario.parameters:
+            self._check_value(name, getattr(self.params, name), parts)
+
+    def _check_value(self, name: str, value: Any, parts: Iterable[Part]) -> None:
+        for part in parts:
+            declared = getattr(type(part), name, None)
+            if isinstance(declared, Param) and declared.check:
+                declared.check(part, self, value)
 
     def _set_param(self, name: str, value: Any) -> None:
         if getattr(self.params, name) != value:

@@ -78,7 +78,12 @@ class Minds(Part):
     reply_format: Literal["tools", "json"] = param("tools", "Tool calls, or bound JSON", live=True)
     prompt: str | None = param(None, "Replaces the agents' role; may use $currency", live=True)
     wordings: dict[str, dict[Phrase, str]] = param({}, "Glossaries, each from phrases to others")
-    wording: str | None = param(None, "The glossary to apply to prompts, if any", live=True)
+    wording: str | None = param(
+        None,
+        "The glossary to apply to prompts, if any",
+        live=True,
+        check=lambda self, world, name: self._check_wording(name),
+    )
 
     episodes: dict[Agent, Episode] = {}
     decided_at: dict[Agent, int] = {}
@@ -98,9 +103,6 @@ class Minds(Part):
     @derived
     def _primed(self) -> list[Oracle]:
         return []
-
-    def build(self, world: World) -> None:
-        self._check_wording(self.wording)
 
     def _check_wording(self, name: str | None) -> None:
         if name is not None and name not in self.wordings:

@@ -83,14 +83,14 @@ def _books(what: str, legs: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[Ch
     if accounts["account"].duplicated().any():
         return
     books = accounts.set_index("account")
+    sides = pd.Index(pd.concat([legs["payer"], legs["payee"]]))
     moves = pd.DataFrame(
         {
-            "account": np.tile(-1, 2 * len(legs)),
+            "account": books.index.get_indexer(sides),
             "posting": np.tile(legs["posting"], 2),
             "change": np.concatenate([-legs["amount"], legs["amount"]]),
         }
     )
-    moves["account"] = books.index.get_indexer(pd.Index(pd.concat([legs["payer"], legs["payee"]])))
     steps = moves[moves["account"] >= 0].groupby(["account", "posting"])["change"].sum()
     positions = range(len(books))
 

@@ -103,10 +103,7 @@ class Tape:
             if inherited:
                 usage.inherited_calls = calls
             else:
-                usage.calls, usage.prompt_tokens, usage.completion_tokens = (
-                    calls,
-                    prompt,
-                    completion,
-                )
+                usage.calls = calls
+                usage.prompt_tokens, usage.completion_tokens = prompt, completion
                 usage.cost_usd = None if cost is None else cost / NANO
         return usage

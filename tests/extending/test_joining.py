@@ -148,3 +148,28 @@ def test_an_intervention_after_the_end_is_pointed_out(town, caplog):
     assert "vat=0.3@5d has not happened by 2d1h" in caplog.text
     with pytest.raises(ee.InputError, match="Unknown category or item"):
         town.fork(do="price_ceiling_on=hotel@3d")
+
+
+class Stall(ee.Part):
+    sells: str = ee.param(
+        "tea", live=True, check=lambda self, world, good: world.part(Larder).require(good)
+    )
+
+
+class Larder(ee.Part):
+    goods: list[str] = []
+
+    def build(self, world):
+        self.goods += ["tea", "rice"]
+
+    def require(self, good):
+        if good not in self.goods:
+            raise ee.InputError(f"No {good}.")
+
+
+def test_a_parameter_is_checked_against_parts_that_are_built_after_its_own():
+    scenario = ee.Scenario(Stall, Larder)
+    assert ee.Simulation(scenario, sells="rice").world.params.sells == "rice"
+    for mistake in ({"sells": "cake"}, {"do": "sells=cake@1d"}):
+        with pytest.raises(ee.InputError, match="No cake"):
+            ee.Simulation(scenario, **mistake)
