@@ -108,7 +108,9 @@ def _groups(plan: Plan, arms: Mapping[str, Simulation]) -> list[pd.Series]:
     if plan.treated:
         table, column = plan.treated
         chosen = {
-            name: {*arm.table(table)[column]} for name, arm in arms.items() if name != NOISE_FLOOR
+            name: {*arm.table(table)[column]}
+            for name, arm in arms.items()
+            if name.partition(" (")[0] != NOISE_FLOOR  # with several models, each has its own
         }
         chosen = {name: agents for name, agents in chosen.items() if agents}
         # Arms that treat different agents each divide them in their own way.

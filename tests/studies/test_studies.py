@@ -389,3 +389,24 @@ def test_an_agents_twin_has_the_same_mind():
     study = ee.Study("s", arms=arms, until="1h", seeds=2, outcomes=["score"])
     result = ee.run_study(ee.Scenario(Echo), study, out="out", models=["a", "b"])
     assert {*result.agent_effects("bonus (b)")["score"]} == {3}
+
+
+class Lottery(Echo):
+    winners = ee.record(agent=str)
+
+    def build(self, world):
+        for _ in range(3):
+            world.add(Respondent())
+
+    @ee.intervention
+    def draw(self, world, count: int):
+        for agent in world.agents(Respondent)[:count]:
+            self.winners.add(agent)
+
+
+def test_the_noise_floor_is_no_treatment_under_any_of_several_models():
+    arms = {"none": ee.Arm(), "two": ee.Arm("draw(2)")}
+    design = {"treated": ("winners", "agent"), "noise_floor": "draw(1)", "outcomes": ["score"]}
+    study = ee.Study("s", arms=arms, until="1h", seeds=2, **design)
+    result = ee.run_study(ee.Scenario(Lottery), study, out="out", models=["a", "b"])
+    assert {*result.effects()["group"]} == {"all", "treated", "untreated"}
