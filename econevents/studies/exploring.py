@@ -14,7 +14,7 @@ from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import labelled, measure
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import Time, seconds
+from econevents.engine.times import Time, seconds, time_text
 from econevents.running import advance_unrecorded
 from econevents.simulation import Source
 
@@ -37,15 +37,24 @@ def _model(
         raise InputError("This takes many runs and keeps no tape, so it is for rule agents only.")
 
     def evaluate(point: Sequence[float], seeds: Sequence[int]) -> list[float]:
-        results = []
+        chosen, results = _typed(loaded, ranges, point), []
         for seed in seeds:
-            values = loaded._resolve(shared | _typed(loaded, ranges, point))
-            world = Recipe(loaded, seed, values).build()
+            world = Recipe(loaded, seed, loaded._resolve(shared | chosen)).build()
             advance_unrecorded(world, end)
             results.append(labelled(measure(world)))
+        seen = {label for result in results for label in result}
+        silent = {*loaded._metrics()} - {label.partition("[")[0] for label in seen}
         for name in metrics:
-            if name not in results[0]:
-                raise unknown("metric", name, results[0])
+            if name not in seen and name.partition("[")[0] not in silent:
+                raise unknown("metric", name, sorted(seen | silent))
+            for seed, result in zip(seeds, results, strict=True):
+                if name not in result:
+                    where = ", ".join(f"{key}={value:g}" for key, value in chosen.items())
+                    raise InputError(
+                        f"The metric {name!r} has no value at {time_text(end)} with seed {seed} "
+                        f"and {where}. A mean of the other seeds would be biased, so it needs one "
+                        "in every run: change `until` or the ranges, or choose another metric."
+                    )
         return [fmean(result[name] for result in results) for name in metrics]
 
     return evaluate

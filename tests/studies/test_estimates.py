@@ -137,3 +137,25 @@ def test_calibration_finds_the_parameter_and_reports_held_out_moments_apart():
     assert fit.params == {"coins": 3}
     assert [*fit.fitted.index, *fit.held_out.index] == ["given", "gini"]
     assert fit.held_out["model"].item() == pytest.approx(truth["gini"], rel=0.25)
+
+
+class Patchy(ee.Part):
+    level: float = ee.param(1)
+    silent_seed: int = ee.param(1)
+
+    @ee.metric
+    def price(self, world):
+        return None if world._luck.seed == self.silent_seed else self.level
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_metric_without_a_value_in_one_seed_is_explained(seed):
+    given = ee.Scenario(Patchy), {"level": (1, 2)}
+    options = {"until": "1h", "seeds": 2, "silent_seed": seed}
+    message = f"'price' has no value at 1h with seed {seed} and level=1"
+    with pytest.raises(ee.InputError, match=message):
+        sensitivity(*given, "price", method="sobol", samples=2, **options)
+    with pytest.raises(ee.InputError, match=message):
+        calibrate(*given, {"price": 1.5}, **options)
+    with pytest.raises(ee.InputError, match="Did you mean 'price'"):
+        calibrate(*given, {"prise": 1.5}, **options)
