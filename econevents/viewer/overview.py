@@ -12,7 +12,7 @@ from econevents.engine.times import seconds
 from econevents.reports.words import heading
 from econevents.viewer.folders import Served
 
-_MOST_UNITS, _MOST_POINTS, _MOST_TIES, _MOST_EVENTS = 8, 2000, 1500, 60
+_MOST_UNITS, _MOST_TIES, _MOST_EVENTS = 8, 1500, 60
 # Tables that are bookkeeping, or too busy for a feed.
 _QUIET = {
     *("accounts", "stocks", "agents", "baseline", "metrics", "pulses", "transactions", "goods"),
@@ -45,6 +45,7 @@ def marks(run: Served) -> list[dict[str, Any]]:
 
 
 def metrics(run: Served) -> dict[str, Any]:
+    """Every reading, since the page needs exact ones for its periods and its cursor."""
     rows, series = run.rows("metrics"), []
     for name, readings in rows.groupby("metric", sort=False) if len(rows) else ():
         units = readings.groupby(readings["unit"].fillna(""), sort=False)
@@ -52,12 +53,11 @@ def metrics(run: Served) -> dict[str, Any]:
         if info is None or len(units) > _MOST_UNITS:
             continue
         for unit, each in units:
-            points = each.iloc[:: 1 + len(each) // _MOST_POINTS]
             title = heading(str(name), info.doc) + (f": {unit}" if unit else "")
             series.append(
                 info.model_dump(exclude={"kinds"})
                 | {"name": f"{name}[{unit}]" if unit else name, "title": title}
-                | {column: points[column].tolist() for column in ("time", "value")}
+                | {column: each[column].tolist() for column in ("time", "value")}
             )
     return {"metrics": series}
 

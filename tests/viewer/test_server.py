@@ -245,3 +245,22 @@ def test_a_watched_run_can_be_read_as_it_goes_and_ends_the_same(monkeypatch, tow
     assert sim.digest == town.digest
     assert sim.verify()
     assert not list(sim.path.glob(".[wr]*"))
+
+
+class Blip(ee.Part):
+    @ee.metric
+    def level(self, world):
+        return int(world.now == 1001 * ee.HOUR)
+
+    @ee.metric(cumulative=True)
+    def hours(self, world):
+        return world.now // ee.HOUR
+
+
+def test_a_long_series_keeps_its_spikes_its_weekly_totals_and_its_end():
+    ee.Simulation(ee.Scenario(Blip), out="run").run("13w")
+    with serving("run") as client:
+        series = {each["name"]: each for each in get(client, "metrics", run=".")["metrics"]}
+    assert max(series["level"]["value"]) == 1
+    hours = dict(zip(series["hours"]["time"], series["hours"]["value"], strict=True))
+    assert [hours.get(week * 7 * ee.DAY) for week in range(14)] == [*range(0, 14 * 168, 168)]
