@@ -181,11 +181,13 @@ class Simulation:
             )
         return end
 
+    def _access(self, llm: LLM | None) -> LLM:
+        return llm or self._llm or LLM.as_before(self._folder.info.llm_access)
+
     def _oracle(self, llm: LLM | None, horizon: int) -> Oracle:
-        info = self._folder.info
-        self._llm = llm = llm or self._llm or LLM.as_before(info.llm_access)
+        self._llm = llm = self._access(llm)
         if not llm.replay_only:
-            info.llm_access = llm.access()
+            self._folder.info.llm_access = llm.access()
         return Oracle(Tape(self.path), llm, horizon)
 
     @contextmanager
@@ -204,7 +206,7 @@ class Simulation:
         """The calls, tokens and cost of running on to `until`. Nothing is spent or changed."""
         end = self._end(until)
         world = Runner.recover(self._recipe, self._folder).world
-        oracle = DryOracle(Tape(self.path), llm or self._llm or LLM())
+        oracle = DryOracle(Tape(self.path), self._access(llm))
         oracle.attach(world)
         advance_unrecorded(world, end)
         return oracle.estimate()
@@ -268,6 +270,9 @@ class Simulation:
         info = child._folder.info
         info.until, info.checkpoint_every = parent.time, parent.checkpoint_every
         info.notes, info.llm_access, child._llm = list(parent.notes), parent.llm_access, self._llm
+        if recipe.value("model", time) != self._recipe.value("model", time):
+            # The stored price was the other model's.
+            info.llm_access = parent.llm_access.model_copy(update={"price": None})
         try:
             with child._folder.locked():
                 child._folder.inherit(self._folder, mark)

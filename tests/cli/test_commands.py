@@ -91,3 +91,14 @@ def test_importing_the_package_loads_nothing_heavy():
     heavy = {"osmnx", "litellm", "chromadb", "matplotlib", "geopandas", "pyrosm"}
     code = f"import sys, econevents, econevents.cli; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_python_estimates_at_the_stored_price_as_the_command_does(cli):
+    model = ["--model", "openai/unlisted", "--llm-agents", 1, "--price", "1,2"]
+    town = ["town", "--map", "generated", "--set", "residents=5", "--set", "memory=false"]
+    cli("run", *town, *model, "--until", "1s", "--out", "run")
+    cost = cli("resume", "run", "--until", "9h", "--dry-run", "--json")["cost_usd"]
+    opened = ee.Simulation.open("run")
+    assert cost[0] > 0
+    assert opened.estimate("9h").cost_usd == opened.fork().estimate("9h").cost_usd == tuple(cost)
+    assert opened.fork(do="model='openai/another'").estimate("9h").cost_usd is None
