@@ -34,9 +34,8 @@ class States(ee.Part):
     @ee.action
     def pledge(self, farmer: Farmer, most: float) -> None:
         """Say the most that you will pay this year for a canal to your village.
-
         It is collected only if all pledges together cover the cost, and then in proportion.
-        """
+        """  # noqa: D205  # one paragraph, all of which the model is shown
         self.pledges[farmer] = self.world.money(most)
 
     @ee.on(Choosing)
