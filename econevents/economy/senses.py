@@ -77,7 +77,8 @@ class Senses(Part):
         start = labour.shift_start(resident)
         pay = labour.payrolls[job.employer].wage if job.employer else job.pay
         terms = {"you_own_it": True} if resident.businesses else {"pay_per_shift": self._main(pay)}
-        shift = {"shift_today": start and _clock(start), "you_are_there": resident.node == job.node}
+        today = None if start is None else _clock(start)
+        shift = {"shift_today": today, "you_are_there": resident.node == job.node}
         return {"job": {"employer": job.employer or "elsewhere in town", **terms, **shift}}
 
     @observation(Business)

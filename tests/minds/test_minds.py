@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import econevents as ee
-from econevents.economy import Resident
+from econevents.economy import Labour, Resident
 from econevents.minds import Memories, Minds, Persona, Sentiment, Thinker, search_memories
 from econevents.reports.decisions import action_table
 
@@ -278,3 +278,11 @@ def test_thinking_again_in_the_second_of_a_reply_keeps_the_episode(town):
     agent, episode = next(pair for pair in minds.episodes.items() if isinstance(pair[0], Resident))
     assert minds.think(agent, urgent=True)
     assert minds.episodes[agent] is episode
+
+
+def test_a_shift_at_midnight_is_shown_as_a_time(town, server, monkeypatch):
+    monkeypatch.setattr(Labour, "shift_start", lambda self, resident: 0)
+    server.script = lambda request, luck: ("wait", {})
+    town(owner_share=0).run("8h")
+    jobs = [server.situation(request)["job"] for request in server.requests]
+    assert {job["shift_today"] for job in jobs if job} == {"00:00"}
