@@ -5,13 +5,25 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache, cached_property, partial
-from typing import Annotated, Any, get_args, get_type_hints
+from enum import Enum
+from functools import cache, cached_property, partial, reduce
+from operator import or_
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+)
 
 from econevents.engine.declarations import summary
 from econevents.engine.errors import ScenarioError
+from econevents.engine.ledger import Account
 from econevents.engine.state import Agent
 from econevents.engine.world import World
 
@@ -21,11 +33,16 @@ _LIMITED = {
     float: Annotated[float, Field(ge=0, le=1e12)],
     str: Annotated[str, Field(min_length=1, max_length=500)],
 }
-_SHOWN = {"type", "enum", "items", "properties", "required", "anyOf", "description", "const"}
+_SHOWN = {"type", "enum", "items", "properties", "required", "description", "const"}
+_PLAIN = (int, float, str, list, tuple, dict, Enum, NoneType)
 
 
 class InvalidReplyError(Exception):
     """Its text is shown to the model, which may try again."""
+
+
+class _UnfitError(Exception):
+    """Its text names a type that a model cannot give."""
 
 
 @dataclass(frozen=True)
@@ -34,33 +51,27 @@ class Tool:
     description: str
     actor: type[Agent]
     arguments: type[BaseModel]
-    agents: Mapping[str, type[Agent]]
-    """The arguments that are given as an agent's id."""
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        schema: dict[str, Any] = _lean(self.arguments.model_json_schema())
-        return schema
+        schema = self.arguments.model_json_schema()
+        return _lean(schema, schema.get("$defs", {}))
 
     def checked(self, given: object, request: str, by_id: Mapping[str, Agent]) -> dict[str, Any]:
         try:
-            model = self.arguments.model_validate(given)
+            model = self.arguments.model_validate(given, context=(request, by_id))
         except ValidationError as error:
             problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:3]]
             raise InvalidReplyError(
                 f"Bad arguments for {self.name}. {'; '.join(problems)}"
             ) from None
-        values = {name: value for name, value in model if value is not None}
-        for name, kind in self.agents.items():
-            if (label := values.get(name)) is None:
-                continue
-            # An agent can name only those of whom it has been told. The request is ASCII JSON.
-            spelled = re.escape(json.dumps(label)[1:-1])
-            told = re.search(rf"(?<![\w-]){spelled}(?![\w-])", request)
-            if not (told and isinstance(by_id.get(label), kind)):
-                raise InvalidReplyError(f"{name} must be the id of a {kind._kind} known to you.")
-            values[name] = by_id[label]
-        return values
+        # A null leaves an argument to its default, if it has one.
+        declared = self.arguments.model_fields
+        return {
+            name: value
+            for name, value in model
+            if value is not None or declared[name].is_required()
+        }
 
 
 @cache
@@ -75,29 +86,103 @@ def tool_of(action: Callable[..., Any]) -> Tool:
             "`person: Person` or `amount: float`."
         )
     definitions: dict[str, Any] = {}
-    agents = {}
     for parameter in rest:
-        hint = hints[parameter.name]
-        kinds = [k for k in (hint, *get_args(hint)) if inspect.isclass(k) and issubclass(k, Agent)]
-        if kinds:
-            agents[parameter.name] = kinds[0]
-            hint = Annotated[str, Field(description="an id", max_length=200)]
-        hint = _LIMITED.get(hint, hint)
+        try:
+            hint = _as_sent(hints[parameter.name])
+        except _UnfitError as error:
+            raise ScenarioError(
+                f"For a model to use {function.__qualname__}, give `{parameter.name}` another "
+                f"type: a model cannot give {error}. It can give numbers, text, a Literal, an "
+                "Enum, agents, lists of those, and a dataclass or pydantic model with no agents."
+            ) from None
         required = parameter.default is inspect.Parameter.empty
         definitions[parameter.name] = (hint, ...) if required else (hint | None, None)
     config = ConfigDict(extra="forbid", allow_inf_nan=False)
     arguments = create_model(function.__name__, __config__=config, **definitions)
-    return Tool(function.__name__, summary(function), hints[actor.name], arguments, agents)
+    return Tool(function.__name__, summary(function), hints[actor.name], arguments)
 
 
-def _lean(schema: Any) -> Any:
-    """Without titles, limits and nulls, which cost tokens on every call."""
-    if "anyOf" in schema:
-        options = [_lean(option) for option in schema["anyOf"] if option.get("type") != "null"]
-        return options[0] if len(options) == 1 else {"anyOf": options}
+def _as_sent(hint: Any, limit: bool = True, within: tuple[type, ...] = ()) -> Any:
+    """The type with ids for its agents and limits on its bare types. `within` are its records."""
+    origin, inner = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        sent = _as_sent(inner[0], False, within)  # its own limits replace ours
+        return sent if _is_agent(inner[0]) else Annotated[sent, *inner[1:]]
+    options = inner if origin in (Union, UnionType) else (hint,)
+    if kinds := tuple(filter(_is_agent, options)):
+        if within:
+            raise _UnfitError(f"an agent inside {within[-1].__name__}")
+        if {*options} - {*kinds, NoneType}:
+            raise _UnfitError("an agent in a union with other types")
+        return _id_of(kinds) | None if NoneType in options else _id_of(kinds)
+    if len(options) > 1:
+        return reduce(or_, [_as_sent(option, limit, within) for option in options])
+    if origin in (list, tuple, Sequence) and inner:
+        return origin[tuple(_as_sent(each, True, within) for each in inner)]
+    if origin in (dict, Mapping) and inner:
+        key = _as_sent(inner[0], False, within)
+        if key not in (str, int, Any) and get_origin(key) is not Literal:
+            raise _UnfitError("a dict whose keys are not `str`, `int` or a Literal")
+        # No limits, since one dict may hold rates and balances of either sign.
+        return dict[key, _as_sent(inner[1], False, within)]  # type: ignore[valid-type,misc]
+    if inspect.isclass(kind := origin or hint):
+        _check_class(kind, within)
+    return _LIMITED.get(hint, hint) if limit else hint
+
+
+def _check_class(kind: type, within: tuple[type, ...]) -> None:
+    if kind in within:
+        raise _UnfitError(f"{kind.__name__}, which holds itself")
+    if issubclass(kind, BaseModel):
+        held = [field.annotation for field in kind.model_fields.values()]
+    elif is_dataclass(kind) and kind is not Account:  # a model would make up its balance
+        hints = get_type_hints(kind)
+        held = [hints[field.name] for field in fields(kind)]
+    elif issubclass(kind, _PLAIN) or kind in (Any, object, Sequence, Mapping):
+        return
+    else:
+        raise _UnfitError(f"a value of type {kind.__name__}")
+    for hint in held:
+        _as_sent(hint, within=(*within, kind))
+
+
+def _is_agent(hint: Any) -> bool:
+    return inspect.isclass(hint) and issubclass(hint, Agent)
+
+
+def _id_of(kinds: tuple[type[Agent], ...]) -> Any:
+    def agent(label: str, info: ValidationInfo) -> Any:
+        request, by_id = cast("tuple[str, Mapping[str, Agent]]", info.context)
+        # An agent can name only those of whom it has been told. The request is ASCII JSON.
+        spelled = re.escape(json.dumps(label)[1:-1])
+        told = re.search(rf"(?<![\w-]){spelled}(?![\w-])", request)
+        if not (told and isinstance(by_id.get(label), kinds)):
+            wanted = " or ".join(kind._kind for kind in kinds)
+            raise InvalidReplyError(f"{info.field_name} must be the id of a {wanted} known to you.")
+        return by_id[label]
+
+    return Annotated[str, Field(description="an id", max_length=200), AfterValidator(agent)]
+
+
+def _lean(schema: dict[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Without titles, limits and nulls, which cost tokens on every call, and without references."""
+    inner = partial(_lean, definitions=definitions)
     lean = {key: value for key, value in schema.items() if key in _SHOWN}
+    if "$ref" in schema:
+        return inner(definitions[schema["$ref"].rpartition("/")[2]]) | lean
+    if either := schema.get("anyOf") or schema.get("oneOf"):
+        options = [inner(option) for option in either if option.get("type") != "null"]
+        return (options[0] if len(options) == 1 else {"anyOf": options}) | lean
     if "properties" in lean:
-        lean["properties"] = {name: _lean(each) for name, each in lean["properties"].items()}
+        lean["properties"] = {name: inner(each) for name, each in lean["properties"].items()}
+    if "items" in lean:
+        lean["items"] = inner(lean["items"])
+    if "prefixItems" in schema:
+        lean["prefixItems"] = [inner(each) for each in schema["prefixItems"]]
+    # A dict's values are spelled out only if there is more to say than "number" or "string".
+    values = schema.get("additionalProperties")
+    if isinstance(values, dict) and len(values := inner(values)) > 1:
+        lean["additionalProperties"] = values
     return lean
 
 
@@ -156,6 +241,10 @@ def _shown(world: World, value: Any) -> Any:
         return value.shown(world)
     if isinstance(value, Agent):
         return value.id
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, BaseModel):
+        return dict(value)
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if hasattr(value, "tolist"):
