@@ -20,7 +20,7 @@ from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
 from econevents.runs.reading import Run
-from econevents.runs.studies import Plan, StudyFolder
+from econevents.runs.studies import Plan, StudyFolder, is_noise_floor
 
 log = logging.getLogger("econevents")
 
@@ -138,7 +138,7 @@ def _trail(folder: StudyFolder) -> list[Section]:
         return []
     for arm in reversed(folder.plan.arms):
         run = folder.run(used[0], arm)
-        if arm != "noise floor" and (run.table("transactions")["kind"] == kind).any():
+        if not is_noise_floor(arm) and (run.table("transactions")["kind"] == kind).any():
             lead = f"Payments of the kind “{kind}”, in the first replication of {arm}. {RULE}"
             return [Section("Follow the money", lead, list(_trail_plates(run, kind)))]
     log.warning("No arm has a payment of the kind %r to follow.", kind)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MOST_REPLICATIONS = 1_000_000
+NOISE_FLOOR = "noise floor"
 _READINGS = {"arm": "text", "metric": "text", "group": "any", "time": "time", "value": "number"}
 READING_COLUMNS = list(_READINGS)
 
@@ -75,6 +76,11 @@ class Plan(BaseModel):
                 f"{MOST_REPLICATIONS:,} replications. Ask for fewer."
             )
         return [Replication(s, f) for s in range(self.seeds) for f in range(self.futures)]
+
+
+def is_noise_floor(arm: str) -> bool:
+    """With several models each has its own, as in `noise floor (MODEL)`."""
+    return arm.partition(" (")[0] == NOISE_FLOOR
 
 
 def is_study(path: Path) -> bool:

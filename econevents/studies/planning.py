@@ -14,12 +14,10 @@ from econevents.engine.inputs import Input
 from econevents.engine.measuring import census
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import Time, seconds, time_text
-from econevents.runs.studies import ArmPlan, Plan
+from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Plan
 from econevents.storing import source_hashes
 from econevents.studies.designs import Arm, Measure, Study
 from econevents.studies.models import across_models
-
-NOISE_FLOOR = "noise floor"
 
 
 @dataclass(frozen=True)

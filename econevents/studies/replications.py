@@ -11,11 +11,17 @@ from typing import TYPE_CHECKING, Any
 from econevents.engine.files import write_file
 from econevents.minds.settings import LLM
 from econevents.runs.reading import Run
-from econevents.runs.studies import READING_COLUMNS, Plan, Replication, replication_path
+from econevents.runs.studies import (
+    READING_COLUMNS,
+    Plan,
+    Replication,
+    is_noise_floor,
+    replication_path,
+)
 from econevents.runs.tape import Tape
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
-from econevents.studies.planning import NOISE_FLOOR, Job
+from econevents.studies.planning import Job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,7 +116,7 @@ def _groups(plan: Plan, arms: Mapping[str, Simulation]) -> list[pd.Series]:
         chosen = {
             name: {*arm.table(table)[column]}
             for name, arm in arms.items()
-            if name.partition(" (")[0] != NOISE_FLOOR  # with several models, each has its own
+            if not is_noise_floor(name)
         }
         chosen = {name: agents for name, agents in chosen.items() if agents}
         # Arms that treat different agents each divide them in their own way.
