@@ -25,7 +25,15 @@ from econevents.minds import prompts
 from econevents.minds.estimating import DryOracle
 from econevents.minds.oracle import Call, Oracle, key_of, oracle_of
 from econevents.minds.thinker import TRAITS, Experience, Headline, Reflection, Thinker
-from econevents.minds.tools import InvalidReplyError, Tool, as_data, chosen, offer, tool_of
+from econevents.minds.tools import (
+    InvalidReplyError,
+    Tool,
+    actor_of,
+    as_data,
+    chosen,
+    offer,
+    tool_of,
+)
 from econevents.minds.wording import reworded
 
 # An episode goes on after an action that keeps the agent busy no longer than this, such as a walk.
@@ -169,9 +177,9 @@ class Minds(Part):
         tools: dict[str, tuple[Tool, Callable[..., Any]]] = {}
         for part in self.world._parts.values():
             for name, _ in members(type(part), "action"):
-                tool = tool_of(getattr(type(part), name))
-                if _is_a(agent, tool.actor) and part.offers(agent, name):
-                    tools[name] = (tool, getattr(part, name))
+                action = getattr(type(part), name)
+                if _is_a(agent, actor_of(action)) and part.offers(agent, name):
+                    tools[name] = (tool_of(action), getattr(part, name))
         return tools | {"wait": (tool_of(prompts.wait), lambda agent: None)}
 
     def _observe(self, agent: Agent, episode: Episode) -> str:

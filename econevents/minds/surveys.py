@@ -46,7 +46,7 @@ def answers(
 def _answer_tool(options: Sequence[str] | None) -> Tool:
     kind: Any = Literal[tuple(options)] if options else Annotated[str, Field(max_length=2000)]
     arguments = create_model("answer", __config__=ConfigDict(extra="forbid"), answer=(kind, ...))
-    return Tool("answer", "Give your answer to the question.", Agent, arguments)
+    return Tool("answer", "Give your answer to the question.", arguments)
 
 
 def _read(world: World, call: Call, tool: Tool) -> tuple[str | None, str | None]:

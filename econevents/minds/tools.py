@@ -49,7 +49,6 @@ class _UnfitError(Exception):
 class Tool:
     name: str
     description: str
-    actor: type[Agent]
     arguments: type[BaseModel]
 
     @cached_property
@@ -72,6 +71,14 @@ class Tool:
             for name, value in model
             if value is not None or declared[name].is_required()
         }
+
+
+@cache
+def actor_of(action: Callable[..., Any]) -> Any:
+    """The class of agent that an action is for. If untyped, for all, and `tool_of` objects."""
+    function = inspect.unwrap(action)
+    _, actor, *_ = inspect.signature(function).parameters
+    return get_type_hints(function).get(actor, Agent)
 
 
 @cache
@@ -99,7 +106,7 @@ def tool_of(action: Callable[..., Any]) -> Tool:
         definitions[parameter.name] = (hint, ...) if required else (hint | None, None)
     config = ConfigDict(extra="forbid", allow_inf_nan=False)
     arguments = create_model(function.__name__, __config__=config, **definitions)
-    return Tool(function.__name__, summary(function), hints[actor.name], arguments)
+    return Tool(function.__name__, summary(function), arguments)
 
 
 def _as_sent(hint: Any, limit: bool = True, within: tuple[type, ...] = ()) -> Any:

@@ -173,3 +173,16 @@ def test_farmers_are_told_when_a_pledge_is_collected(server):
     tools = [tool["function"] for request in server.requests for tool in request["tools"]]
     pledge = next(tool for tool in tools if tool["name"] == "pledge")
     assert "collected only if" in pledge["description"]
+
+
+def test_an_action_that_no_model_is_offered_may_take_anything(server):
+    class Fair(ee.Part):
+        def build(self, world):
+            world.add(Member())
+
+        @ee.action
+        def stock(self, stall: Stall, goods: set[str]):
+            """Fill a stall."""
+
+    ee.Simulation(ee.Scenario(Minds, Fair), model="openai/scripted", llm=server.llm()).run("1h")
+    assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["wait"]
