@@ -19,7 +19,7 @@ from econevents.runs.watching import forget_watchers, is_watched, note_progress
 from econevents.runs.writing import RunWriter
 
 # Rows are put away in small batches, while they are still in the processor's cache.
-BATCH_CELLS = 20_000
+BATCH_CELLS = 12_000
 _WAKE_UPS_A_STEP = 3000
 AUTOSAVE_SECONDS = 120
 _SHOWN_EVERY_S = 1
