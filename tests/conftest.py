@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -13,6 +14,9 @@ os.environ["ECONEVENTS_OFFLINE"] = "1"
 os.environ["MPLBACKEND"] = "agg"
 # Kept between test runs, since compiling a real map takes seconds. It is keyed by content.
 os.environ["ECONEVENTS_CACHE"] = str(ROOT / ".pytest_cache" / "econevents")
+
+# With so many libraries loaded, looking for cycles at the usual rate takes a twelfth of the time.
+gc.set_threshold(50_000, 20, 20)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
