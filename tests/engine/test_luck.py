@@ -99,3 +99,17 @@ def test_draws_made_in_bulk_equal_those_made_one_by_one(monkeypatch, stop):
     in_bulk = ee.Simulation(ee.Scenario(Casino)).run(stop)
     restored = in_bulk.checkpoint().fork().run("3h")
     assert in_bulk.run("3h").digest == restored.digest == one_by_one.digest
+
+
+def test_a_newcomer_and_a_departed_namesake_share_a_counter_in_bulk_too(monkeypatch):
+    class Succession(ee.Part):
+        def pulse(self, world):
+            for old in world.agents(Gambler):
+                world.remove(old)
+                new = world.add(Gambler(), name=old.id.removeprefix("gambler-"))
+                for each in (new, old):
+                    world.part(Casino).draws.add(each.id, each.random("stake").uniform())
+
+    one_by_one = ee.Simulation(ee.Scenario(Casino, Succession)).run("3h")
+    monkeypatch.setattr(wakeups, "GROUP", 7)
+    assert ee.Simulation(ee.Scenario(Casino, Succession)).run("3h").digest == one_by_one.digest
