@@ -8,7 +8,7 @@ endif
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 # Two weeks of the town, a tourist boom from the second, and a report of the difference.
 demo: .venv/installed
@@ -18,7 +18,10 @@ demo: .venv/installed
 	$(BIN)/econevents report $(DEMO)/boom
 
 test: .venv/extras
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 -m "not slow"
+
+test-slow: .venv/extras
+	$(BIN)/python -m pytest -n 2 -m slow
 
 lint: .venv/extras
 	$(BIN)/ruff check
