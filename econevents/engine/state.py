@@ -170,6 +170,9 @@ class Part(Stateful):
     version: ClassVar[int] = 1
     """Raise it when the meaning of saved fields changes, and write `migrate`."""
 
+    _corrections: ClassVar[dict[int, str]] = {}
+    """The wrong result that each version of a released part put right, for `verify --replay`."""
+
     def build(self, world: World) -> None:
         """Called once, when the part joins the world: add agents and open accounts."""
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 MOST_REPLICATIONS = 1_000_000
 NOISE_FLOOR = "noise floor"
+_FUTURES_PER_LUCK = 1_000_000
 _READINGS = {"arm": "text", "metric": "text", "group": "any", "time": "time", "value": "number"}
 READING_COLUMNS = list(_READINGS)
 
@@ -35,6 +36,9 @@ class ArmPlan(BaseModel):
     luck: int
     control: str | None = None
     """If it is not the plan's."""
+
+    def future_in(self, replication: Replication) -> int:
+        return replication.future + _FUTURES_PER_LUCK * self.luck
 
 
 class Plan(BaseModel):

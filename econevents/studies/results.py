@@ -10,7 +10,7 @@ from econevents.engine.errors import unknown
 from econevents.engine.files import write_file
 from econevents.runs.studies import Replication, StudyFolder
 from econevents.simulation import Simulation, Source
-from econevents.studies.replications import read_arms
+from econevents.studies.readings import read_arms
 
 if TYPE_CHECKING:
     import pandas as pd
