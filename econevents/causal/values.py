@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from econevents.causal.sets import in_order
 from econevents.engine.clock import Event
 from econevents.engine.declarations import derived
 from econevents.engine.errors import InputError
@@ -108,8 +109,10 @@ class Encoder:
 
     def _unchangeable(self, value: Any) -> list[Any] | None:
         kind = type(value)
-        if kind is tuple or kind is frozenset:
-            return [kind.__name__, *self.all(value)]
+        if kind is tuple:
+            return ["tuple", *self.all(value)]
+        if kind is frozenset:
+            return ["frozenset", *self.all(in_order(value, self._seen))]
         if kind in _AS_TEXT:
             return ["text", kind.__name__, str(value)]
         if kind is datetime.timedelta:
@@ -126,8 +129,10 @@ class Encoder:
 
     def _changeable(self, value: Any) -> list[Any]:
         kind = type(value)
-        if kind is list or kind is set:
-            return [kind.__name__, *self.all(value)]
+        if kind is list:
+            return ["list", *self.all(value)]
+        if kind is set:
+            return ["set", *self.all(in_order(value, self._seen))]
         if kind in _MAPPINGS.values():
             factory = getattr(value, "default_factory", None)
             if factory is not None and factory not in _FACTORIES.values():
