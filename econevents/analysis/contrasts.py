@@ -3,31 +3,39 @@
 import gc
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from econevents.analysis.curves import quadratic, standardised
-from econevents.analysis.estimates import paired, replications_needed
-from econevents.runs.studies import Plan, StudyFolder
+from econevents.analysis.curves import quadratic, standardised, without_ties
+from econevents.analysis.estimates import SIDES, TIED, TOO_FEW, paired, replications_needed, student
+from econevents.analysis.groups import COUNTS
+from econevents.analysis.nulls import exact_until
+from econevents.analysis.outcomes import WHOLE, Outcomes
+from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
 
-COLUMNS = [
+FIRST_COLUMNS = [
     *("contrast", "metric", "group", "time", "estimate", "low", "high", "p", "p_adjusted", "n"),
     *("control", "treated", "ratio", "ratio_low", "ratio_high"),
     *("p_permutation", "cliffs_delta", "n_needed"),
 ]
+COLUMNS = [*FIRST_COLUMNS, "note", "unpaired", *COUNTS]
 _KEYS = ["metric", "group", "time"]
-WHOLE = "all"
+_TERMS = ("a", "b", "r_squared")
 # Some spreadsheets begin a cell at a semicolon, a tab or a line's end, even inside these quotes.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\n]))(?=[ \t"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\t)""")
 
 
+Weights = Mapping[str, float]
+Estimator = Callable[[pd.DataFrame, Sequence[str]], pd.DataFrame]
+
+
 def estimate(
     readings: pd.DataFrame,
-    contrasts: Mapping[str, Mapping[str, float]],
+    contrasts: Mapping[str, Weights],
     precision: float = 0.1,
     unit: str = "seed",
 ) -> pd.DataFrame:
@@ -37,33 +45,66 @@ def estimate(
     """
     if readings.empty:
         return pd.DataFrame(columns=COLUMNS)
-    wide = readings.groupby([*_KEYS, unit, "arm"], sort=False)["value"].mean().unstack("arm")
-    tables = [
-        _contrast(wide.reindex(columns=list(weights)).dropna(), weights, precision).assign(
-            contrast=name, is_level=len(weights) == 1
-        )
-        for name, weights in contrasts.items()
-    ]
-    table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
-    family = [table["is_level"], table["time"], table["group"] == WHOLE]
-    gc.freeze()  # or statsmodels would sweep the whole heap for garbage, once for each family
-    try:
-        table["p_adjusted"] = table.groupby(family)["p"].transform(_holm)
-    finally:
-        gc.unfreeze()
-    return table.reindex(columns=COLUMNS)
+    wide = _by_arm(readings)
+    tables = [_estimate(wide, weights, precision, unit) for weights in contrasts.values()]
+    return _adjusted(tables, contrasts).reindex(columns=COLUMNS)
 
 
 def estimate_study(folder: StudyFolder) -> pd.DataFrame:
-    plan = folder.plan
-    unit = "seed" if plan.seeds > 1 else "future"
-    readings = folder.readings()
-    tables = [estimate(readings, plan.contrasts, plan.precision, unit)]
-    if plan.quadratic and len(readings):
-        for arm, points in standardised(readings, *plan.quadratic).groupby("arm", sort=False):
-            if len(fit := quadratic(points).rename_axis("metric").reset_index()):
-                tables.append(fit.assign(contrast=str(arm), group=WHOLE, time=plan.until))
-    return pd.concat(tables, ignore_index=True)
+    """What `effects.csv` holds. Each contrast compares the agents that all of its own arms have."""
+    plan, readings = folder.plan, folder.readings()
+    if not (used := folder.used()):
+        return pd.DataFrame(columns=COLUMNS)
+    rows: dict[str, list[tuple[object, ...]]] = {name: [] for name in plan.contrasts}
+    counts: dict[str, list[dict[str, object]]] = {name: [] for name in plan.contrasts}
+    for each in used:
+        outcomes = Outcomes(plan, folder.runs(each))
+        for name, weights in plan.contrasts.items():
+            rows[name] += [(*row, *each) for row in outcomes.rows(list(weights))]
+            counts[name] += outcomes.counts(weights)
+    stored = _by_arm(readings[~is_outcome(readings, outcomes, plan)])
+    order = pd.Index(readings["metric"].unique())
+    tables = []
+    for name, weights in plan.contrasts.items():
+        own = _by_arm(pd.DataFrame(rows[name], columns=[*READING_COLUMNS, *Replication._fields]))
+        wide = pd.concat([part for part in (stored, own) if len(part)] or [stored])
+        table = _estimate(wide, weights, plan.precision, _unit(plan), exact_until(folder, weights))
+        if counts[name]:
+            totals = pd.DataFrame(counts[name]).groupby(_KEYS, sort=False).sum(min_count=1)
+            table = _with_counts(table, totals / len(used))
+        place = order.get_indexer(pd.Index(table["metric"])) % (len(order) + 1)
+        tables.append(table.iloc[np.argsort(place, kind="stable")])
+    fits = [without_ties(fit) for fit in _quadratics(readings, plan)]
+    table = _adjusted(tables, plan.contrasts)
+    if fits:
+        curves = pd.concat(fits).reset_index()
+        table = pd.concat([table, curves.assign(p_adjusted=_holm(curves["p"]))], ignore_index=True)
+    return table.reindex(columns=COLUMNS)
+
+
+def as_first_released(folder: StudyFolder) -> pd.DataFrame:
+    """The estimates of econevents 0.1.0, faults and all, to check the files that it wrote."""
+    plan, readings = folder.plan, folder.readings()
+    if readings.empty:
+        return pd.DataFrame(columns=FIRST_COLUMNS)
+    wide = readings.groupby([*_KEYS, _unit(plan), "arm"], sort=False)["value"].mean().unstack("arm")
+    tables = [
+        _contrast(wide.reindex(columns=list(weights)).dropna(), weights, plan.precision, student)
+        for weights in plan.contrasts.values()
+    ]
+    fits = [fit.reset_index() for fit in _quadratics(readings, plan)]
+    table = pd.concat([_adjusted(tables, plan.contrasts), *fits], ignore_index=True)
+    return table.reindex(columns=FIRST_COLUMNS)
+
+
+def is_outcome(readings: pd.DataFrame, outcomes: Outcomes, plan: Plan) -> pd.Series:
+    """Which readings are means of agents' outcomes."""
+    return readings["metric"].isin(outcomes.names) & (readings["time"] == plan.until)
+
+
+def is_quadratic(table: pd.DataFrame, plan: Plan) -> pd.Series:
+    """Which estimates are of the fitted quadratic. No pairs went into them."""
+    return is_level(table, plan) & table["metric"].isin(_TERMS) & table["unpaired"].isna()
 
 
 def is_last(table: pd.DataFrame) -> pd.Series:
@@ -83,7 +124,63 @@ def headline(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     return table[~level | ~table["metric"].isin(table["metric"][~level])]
 
 
-def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float) -> pd.DataFrame:
+def _unit(plan: Plan) -> str:
+    return "seed" if plan.seeds > 1 else "future"
+
+
+def _by_arm(readings: pd.DataFrame) -> pd.DataFrame:
+    keys = [*_KEYS, *Replication._fields, "arm"]
+    return readings.groupby(keys, sort=False)["value"].mean().astype(float).unstack("arm")
+
+
+def _estimate(
+    wide: pd.DataFrame, weights: Weights, precision: float, unit: str, exact_until: float = -1
+) -> pd.DataFrame:
+    arms = wide.reindex(columns=list(weights)).dropna(how="all")
+    is_whole = arms.notna().all(axis=1)
+    # Futures are paired before they are averaged, since an arm may lack a reading in some.
+    means = arms[is_whole].groupby([*_KEYS, unit], sort=False).mean()
+
+    def estimator(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+        return paired(pairs.assign(exact=pairs["time"] <= exact_until), by)
+
+    table = _contrast(means, weights, precision, estimator)
+    unpaired = (~is_whole).groupby(_KEYS, sort=False).sum().rename("unpaired")
+    return _with_counts(table.drop(columns="unpaired"), unpaired.to_frame())
+
+
+def _with_counts(table: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:
+    """What could not be compared at all gets a row too, with the counts that say why."""
+    table = table.set_index(_KEYS)
+    table = table.reindex(table.index.append(counts.index).unique()).join(counts)
+    table = table.fillna({"n": 0, "unpaired": 0, "note": TOO_FEW})
+    return table.astype({"n": int}).reset_index()
+
+
+def _adjusted(tables: Iterable[pd.DataFrame], contrasts: Mapping[str, Weights]) -> pd.DataFrame:
+    named = [
+        table.assign(contrast=name, is_level=len(weights) == 1)
+        for table, (name, weights) in zip(tables, contrasts.items(), strict=True)
+    ]
+    table = pd.concat([each for each in named if len(each)] or named, ignore_index=True)
+    family = [table["is_level"], table["time"], table["group"] == WHOLE]
+    gc.freeze()  # or statsmodels would sweep the whole heap for garbage, once for each family
+    try:
+        return table.assign(p_adjusted=table.groupby(family)["p"].transform(_holm))
+    finally:
+        gc.unfreeze()
+
+
+def _quadratics(readings: pd.DataFrame, plan: Plan) -> Iterator[pd.DataFrame]:
+    if plan.quadratic and len(readings):
+        for arm, points in standardised(readings, *plan.quadratic).groupby("arm", sort=False):
+            if len(fit := quadratic(points).rename_axis("metric")):
+                yield fit.assign(contrast=str(arm), group=WHOLE, time=plan.until)
+
+
+def _contrast(
+    wide: pd.DataFrame, weights: Weights, precision: float, estimator: Estimator
+) -> pd.DataFrame:
     pairs = pd.DataFrame(
         {
             side: sum((sign * w * wide[arm] for arm, w in weights.items() if sign * w > 0), 0.0)
@@ -97,11 +194,11 @@ def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float
         first = wide[next(iter(weights))]
         change = sum((w * (wide[arm] - first) for arm, w in weights.items()), 0 * first)
         pairs["treated"] = pairs["control"] + change.to_numpy()
-    table = paired(pairs, _KEYS).set_index(_KEYS)
+    table = estimator(pairs, _KEYS).set_index(_KEYS)
     if len(weights) == 1:
-        return table.drop(columns=["control", "treated"]).reset_index()
+        return table.drop(columns=SIDES).reset_index()
     if is_pair:
-        table = table.join(_ratios(pairs))
+        table = table.join(_ratios(pairs, estimator))
     last = pairs[is_last(pairs)]
     tests = {
         key: _tests(rows["control"].to_numpy(), rows["treated"].to_numpy(), precision)
@@ -112,14 +209,28 @@ def _contrast(wide: pd.DataFrame, weights: Mapping[str, float], precision: float
         columns = ["p_permutation", "cliffs_delta", "n_needed"]
         index = pd.MultiIndex.from_tuples(tests, names=_KEYS)
         table = table.join(pd.DataFrame(list(tests.values()), index, columns))
-    return table.reset_index()
+    return _without_spread(table).reset_index() if "note" in table else table.reset_index()
 
 
-def _ratios(pairs: pd.DataFrame) -> pd.DataFrame:
+def _without_spread(table: pd.DataFrame) -> pd.DataFrame:
+    """Blank what tied differences cannot tell, and what rounding alone would decide."""
+    tied = table["note"] == TIED
+    zero = tied & (table["estimate"] == 0)
+    for name, rows in (("n_needed", tied), ("ratio_low", zero), ("ratio_high", zero)):
+        if name in table:
+            table[name] = table[name].mask(rows)
+    if "p_permutation" in table:
+        table["p_permutation"] = table["p_permutation"].mask(
+            zero & table["cliffs_delta"].notna(), 1.0
+        )
+    return table
+
+
+def _ratios(pairs: pd.DataFrame, estimator: Estimator) -> pd.DataFrame:
     """Geometric means of the paired ratios, so that the ratios of factors multiply exactly."""
-    positive = (pairs[["control", "treated"]] > 0).all(axis=1)
+    positive = (pairs[SIDES] > 0).all(axis=1)
     usable = pairs[positive.groupby([pairs[key] for key in _KEYS]).transform("all").astype(bool)]
-    logs = paired(
+    logs = estimator(
         usable.assign(control=np.log(usable["control"]), treated=np.log(usable["treated"])), _KEYS
     )
     ratios = logs.set_index(_KEYS)[["estimate", "low", "high"]].clip(upper=700).apply(np.exp)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from econevents.analysis.estimates import TIED, sign_test
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -40,6 +42,20 @@ def quadratic(points: pd.DataFrame) -> pd.DataFrame:
     reach = stats.t.ppf(0.975, len(runs) - 1) * np.sqrt((len(runs) - 1) * np.var(without))
     fitness = [fit.rsquared, max(0, fit.rsquared - reach), min(1, fit.rsquared + reach), np.nan]
     return pd.DataFrame([*rows, fitness], ["a", "b", "r_squared"], columns).assign(n=len(runs))
+
+
+def without_ties(fit: pd.DataFrame) -> pd.DataFrame:
+    """Runs that all give one curve say nothing of its spread, and are treated as in `paired`."""
+    # The variables are standardised, so rounding errors have a known size.
+    tied = fit["high"] - fit["low"] <= 1e-9
+    zero = tied & (fit["estimate"].abs() <= 1e-9)
+    return fit.assign(
+        estimate=fit["estimate"].mask(zero, 0.0),
+        low=fit["low"].mask(tied),
+        high=fit["high"].mask(tied),
+        p=fit["p"].mask(tied, sign_test(fit["n"])).mask(zero, 1.0).mask(fit.index == "r_squared"),
+        note=np.where(tied, TIED, ""),
+    )
 
 
 def _explained(terms: np.ndarray, y: np.ndarray) -> float:

@@ -1,11 +1,17 @@
 """Who gains and who loses: effects on agents' outcomes, by what the agents were beforehand."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
-from econevents.analysis.estimates import paired
+from econevents.analysis.estimates import SIDES, paired
 from econevents.analysis.measures import quintiles
 from econevents.engine.errors import InputError, unknown
 
+COUNTS = [
+    *("agents", "unmatched"),
+    *("exits_control", "exits_treated", "entries_control", "entries_treated"),
+]
 _FIFTHS = "_quintile"
 
 
@@ -24,14 +30,45 @@ def groups(baseline: pd.DataFrame, attribute: str) -> pd.Series:
     raise unknown("attribute", attribute, [*baseline, *(name + _FIFTHS for name in numbers)])
 
 
-def effects_by(outcomes: pd.DataFrame, baseline: pd.DataFrame, attribute: str) -> pd.DataFrame:
-    """Average within each group and future first: the future, not the agent, is the replication."""
+def attrition(
+    before: pd.DataFrame, after: pd.DataFrame, sides: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    """The `COUNTS` that each agent adds to, given whether it has a value in each arm, a column.
+
+    An agent exits if it had a value before the change and has none after, and enters if it is the
+    other way round. A side that has several arms gets their mean.
+    """
+    counts = pd.DataFrame({"agents": after.all(axis=1)})
+    counts["unmatched"] = after.any(axis=1) & ~counts["agents"]
+    for name, moved in (("exits", before & ~after), ("entries", after & ~before)):
+        for side, arms in sides.items():
+            counts[f"{name}_{side}"] = moved[list(arms)].mean(axis=1)
+    return counts.astype(float)
+
+
+def effects_by(
+    outcomes: pd.DataFrame, baseline: pd.DataFrame, labels: pd.Series, *, exact: bool = False
+) -> pd.DataFrame:
+    """The effect on each outcome in the groups that `labels` give to its rows, and the attrition.
+
+    Only agents of the `baseline` with a value in both arms are compared. They are averaged within
+    each group and future first: the future, not the agent, is the replication.
+    """
     if outcomes.empty:
         raise InputError("The scenario has no outcomes by agent. Declare one with @ee.outcome.")
-    rows = outcomes.assign(group=outcomes["agent"].map(groups(baseline, attribute)))
-    rows = rows.dropna(subset="group")
-    cells = rows.groupby(["outcome", "group", "future"])
-    means = cells[["control", "treated"]].mean().reset_index()
-    table = paired(means, ["outcome", "group"]).set_index(["outcome", "group"])
-    table["agents"] = rows.groupby(["outcome", "group"])["agent"].nunique()
-    return table.rename_axis(["outcome", attribute])
+    rows = outcomes.assign(group=labels).dropna(subset="group")
+    had = pd.Series(False, rows.index)
+    for name in baseline.columns.intersection(list(rows["outcome"].unique())):
+        had |= (rows["outcome"] == name) & rows["agent"].isin(baseline[name].dropna().index)
+    counts = attrition(
+        pd.DataFrame(dict.fromkeys(SIDES, had)),
+        rows[SIDES].notna(),
+        {side: [side] for side in SIDES},
+    )
+    counts["agents"] *= rows["agent"].isin(baseline.index)
+    rows = rows.assign(**{side: rows[side].where(counts["agents"] > 0) for side in SIDES})
+    rows = rows.join(counts)[had | counts.any(axis=1)]
+    keys = ["outcome", "group"]
+    means = rows.groupby([*keys, "future"])[SIDES].mean().reset_index()
+    table = paired(means.assign(exact=exact), keys).set_index(keys).drop(columns="unpaired")
+    return table.join(rows.groupby(keys)[COUNTS].sum() / outcomes["future"].nunique())

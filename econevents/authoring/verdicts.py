@@ -48,7 +48,7 @@ def _number(text: str | None) -> float | None:
 def _finding(arm: str, outcome: str, row: Mapping[str, str], expected: str | None) -> Finding:
     values = {key: _number(row.get(key)) for key in ("estimate", "low", "high", "p_adjusted")}
     estimate, p = values["estimate"], values["p_adjusted"]
-    if estimate is None or p is None or None in values.values():
+    if estimate is None or p is None:
         result: Direction = "unmeasured"
     else:
         result = "null" if p >= LEVEL else "higher" if estimate > 0 else "lower"
@@ -60,11 +60,14 @@ def _line(finding: Finding, plan: Plan) -> str:
     text = f"- {finding.outcome}, {finding.arm} vs {plan.arms[0].name}: {finding.result}"
     if finding.result == "unmeasured":
         return f"{text}."
+    interval = "the same in every seed, so no interval"
+    if finding.low is not None:
+        interval = f"95% interval {finding.low:.4g} to {finding.high:.4g}"
     text += (
-        f", {finding.estimate:+.4g} (95% interval {finding.low:.4g} to {finding.high:.4g}, "
+        f", {finding.estimate:+.4g} ({interval}, "
         f"adjusted p {finding.p_adjusted:.2g}, {finding.n} of {plan.seeds} seeds)."
     )
-    if finding.low == finding.high == 0:
+    if finding.estimate == 0 and not (finding.low or finding.high):
         text += " The arms agree in every seed, so check that the module uses what they change."
     if finding.expected:
         agrees = "bears out" if finding.expected == finding.result else "does not bear out"

@@ -69,18 +69,31 @@ def study(
 
 
 def _summary(result: StudyResult) -> Answer:
+    from econevents.analysis.contrasts import is_quadratic
+    from econevents.reports import caveats
+
     plan, table = result._folder.plan, result.effects()
     counts = {str(k): int(v) for k, v in result.replications()["status"].value_counts().items()}
     differences = [name for name, weights in plan.contrasts.items() if len(weights) > 1]
-    shown = table["contrast"].isin(differences or list(plan.contrasts))
-    last = table[shown & (table["time"] == plan.until) & (table["group"] == "all")]
+    shown = table["contrast"].isin(differences or list(plan.contrasts)) | is_quadratic(table, plan)
+    last = table[shown & (table["time"] == plan.until)]
+    last = last.sort_values("group", key=lambda group: group != "all", kind="stable")
     effects = json.loads(last.to_json(orient="records", double_precision=12))
-    keys = ("estimate", "low", "high", "ratio", "p_adjusted")
+    keys = ("estimate", "low", "high", "ratio", "p_adjusted", "n")
+    labels = ("contrast", "metric", *["group"] * bool((last["group"] != "all").any()))
     rows = [
-        (each["contrast"], each["metric"], *(number(each[key]) for key in keys)) for each in effects
+        (*(each[key] for key in labels), *(number(each[key]) for key in keys), each["note"])
+        for each in effects
     ]
-    text = (
-        f"{columns([('contrast', 'metric', *keys), *rows], right=range(2, 7))}\n"
+    figures = range(len(labels), len(labels) + len(keys))
+    whole = last[last["group"] == "all"].set_index(["contrast", "metric"])
+    lines = [
+        columns([(*labels, *keys, ""), *rows], right=figures),
+        *caveats.notes(last),
+        *caveats.attrition_lines(whole),
+    ]
+    text = "\n".join(lines) + (
+        "\n"
         f"Replications: {', '.join(f'{count} {status}' for status, count in counts.items())}. "
         f"Wrote effects.csv and report.html in {result.path}."
     )

@@ -7,27 +7,30 @@ import pandas as pd
 
 from econevents.analysis.curves import standardised
 from econevents.reports import style
-from econevents.reports.blocks import Card, Cards, Section, embedded
+from econevents.reports.blocks import Card, Cards, Section, Table, embedded
+from econevents.reports.plots import TIE_KEY, draw_path
 from econevents.reports.words import heading
 from econevents.runs.studies import StudyFolder
 
 
-def curve_sections(folder: StudyFolder, levels: pd.DataFrame) -> Iterator[Section]:
+def curve_sections(
+    folder: StudyFolder, levels: pd.DataFrame, coefficients: list[Table]
+) -> Iterator[Section]:
     """`levels` holds each arm's estimates at the end."""
     plan = folder.plan
-    if plan.quadratic and len(levels):
+    if plan.quadratic and folder.used():
         x, y = (heading(name).lower() for name in plan.quadratic)
         points = standardised(folder.readings(), *plan.quadratic)
         cards = [_fit(str(arm), rows, x) for arm, rows in points.groupby("arm", sort=False)]
         lead = (
             f"Of {y} on {x}, both standardised within each run. It is a correlation. The "
-            "coefficients a and b, with errors clustered by run, are under “Each arm”."
+            "coefficients a and b, with errors clustered by run, are those of y = a·x² + b·x + c."
         )
-        yield Section("The quadratic", lead, [Cards(cards)] if cards else [])
+        yield Section("The quadratic", lead, [Cards(cards), *coefficients] if cards else [])
     if plan.doses:
         key = list(zip(plan.doses, style.PALETTE, strict=False))
         cards = [_response(folder, str(name), rows, key) for name, rows in levels.groupby("metric")]
-        lead = "Each outcome at the end against the dose, with 95% intervals."
+        lead = f"Each outcome at the end against the dose, with 95% intervals. {TIE_KEY}"
         yield Section("Dose and response", lead, [Cards(cards, key)] if cards else [])
 
 
@@ -51,8 +54,8 @@ def _response(
     for label, colour in key:
         doses = pd.Series(folder.plan.doses[label]).sort_values()
         path = rows.drop_duplicates("contrast").set_index("contrast").reindex(doses.index)
-        ax.fill_between(doses, path["low"], path["high"], color=colour, alpha=0.18, lw=0)
-        ax.plot(doses, path["estimate"], color=colour, linewidth=1.4, marker="o", ms=2.5)
+        draw_path(ax, doses, path, colour)
+        ax.plot(doses, path["estimate"], "o", color=colour, ms=2.5)
     style.tidy(ax)
     style.label_x(ax, "dose")
     style.fit_labels(figure)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from econevents.analysis.groups import groups
-from econevents.reports import style, words
+from econevents.analysis.estimates import SIDES
+from econevents.analysis.groups import attrition, groups
+from econevents.reports import caveats, style, words
 from econevents.reports.arms import Control, agents_of, numbers
 from econevents.reports.blocks import Card, Cards, Section, Table, embedded
 from econevents.reports.words import heading, number
@@ -18,26 +19,46 @@ def gains_section(run: Run, control: Control | None) -> Section | None:
         return None
     wealth = numbers(baseline, "wealth")
     fifths = groups(baseline.assign(wealth=wealth), "wealth_quintile") if len(wealth) else wealth
-    cards, rows = [], []
+    cards, rows, moves = [], [], {}
     for name in run.info.outcomes:
-        gains = numbers(agents, name) - numbers(control.agents, name)
-        gains = gains.reindex(baseline.index).dropna()
+        values = pd.DataFrame(
+            {"control": numbers(control.agents, name), "treated": numbers(agents, name)}
+        )
+        gains = (values["treated"] - values["control"]).reindex(baseline.index).dropna()
+        moves[name] = _moves(numbers(baseline, name), values)
         if gains.empty:
             continue
         counts = [f"{each.sum():,}" for each in (gains > 0, gains < 0, gains == 0)]
         rows.append([heading(name), number(_mean(gains), signed=True), *counts])
         if len(means := gains.groupby(fifths.reindex(gains.index)).agg(_mean)):
             cards.append(Card(heading(name), _bars(means)))
-    if not rows:
+    moved = [
+        [heading(name), *map(caveats.count, counts)]
+        for name, counts in moves.items()
+        if counts.any()
+    ]
+    if not (rows or moved):
         return None
     when = words.moment(int(baseline["time"].max()))
     lead = f"Each agent's outcome in this run, less its outcome in the {control.name}."
     note = f"Only agents who were there {when}, and at the end of both runs, are counted."
-    table = Table("", ["Outcome", "Mean difference", "Higher", "Lower", "Same"], rows, note)
+    columns = ["Outcome", "Mean difference", "Higher", "Lower", "Same"]
+    tables = [Table("", columns, rows, note)] * bool(rows)
+    if moved:
+        arms = control.name, "this run"
+        columns = [f"{move}, {arm}" for move in ("Exits", "Entries") for arm in arms]
+        note = "The unmatched have a value at the end of one run only, and are not compared."
+        tables.append(Table("Exits and entries", ["Outcome", "Unmatched", *columns], moved, note))
     if not cards:
-        return Section("Who gains and who loses", lead, [table])
+        return Section("Who gains and who loses", lead, tables)
     lead += f" The bars are means by fifth of wealth, as it stood {when}."
-    return Section("Who gains and who loses", lead, [Cards(cards), table])
+    return Section("Who gains and who loses", lead, [Cards(cards), *tables])
+
+
+def _moves(before: pd.Series, after: pd.DataFrame) -> pd.Series:
+    has = after.reindex(after.index.union(before.index)).notna()
+    had = pd.DataFrame(dict.fromkeys(has, has.index.isin(before.index)), has.index)
+    return attrition(had, has, {side: [side] for side in SIDES}).sum().drop("agents")
 
 
 def _mean(gains: pd.Series) -> float:

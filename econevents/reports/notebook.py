@@ -5,8 +5,10 @@ from html import escape
 
 import pandas as pd
 
-from econevents.analysis.contrasts import estimate_study, headline, is_last
-from econevents.reports import words
+from econevents.analysis.contrasts import estimate_study, headline, is_last, is_level
+from econevents.analysis.estimates import TIED
+from econevents.analysis.outcomes import WHOLE
+from econevents.reports import caveats, words
 from econevents.runs.reading import RunInfo
 from econevents.runs.studies import StudyFolder
 
@@ -43,21 +45,27 @@ def run_html(info: RunInfo) -> str:
     return _output(f"Simulation of {info.scenario}", facts, details if rows else "")
 
 
-def effect_html(change: str, table: pd.DataFrame, start: int, end: int, futures: int) -> str:
+def effect_html(
+    change: str, table: pd.DataFrame, attrition: pd.DataFrame, start: int, end: int, futures: int
+) -> str:
     facts = [
         f"Treated less control {words.moment(end)}, with 95% intervals over {futures} futures.",
         f"Totals count from the checkpoint, {words.moment(start)}. p is not adjusted.",
     ]
     same = (table[["estimate", "low", "high"]] == 0).all(axis=1)
+    unmoved = (table["estimate"] == 0) & (table["note"] == TIED)
     rows = []
-    for name, row in table[~same].iterrows():
+    for name, row in table[~same & ~unmoved].iterrows():
         places = words.decimals([row["control"], row["treated"]])
         arms = [words.number(row[arm], places) for arm in ("control", "treated")]
-        rows.append([str(name), *arms, *_estimate(row), words.p_value(row["p"])])
-    columns = ["metric", "control", "treated", "estimate", "interval", "p"]
-    body = _table(columns, rows, numbers=range(1, 6))
-    if same.any():
-        body += f"<p>Exactly zero: {escape(', '.join(table.index[same]))}.</p>"
+        rows.append([str(name), *arms, *_estimate(row), words.p_value(row["p"]), str(row["n"])])
+    columns = ["metric", "control", "treated", "estimate", "interval", "p", "n"]
+    body = _table(columns, rows, numbers=range(1, 7))
+    for title, chosen in (("Exactly zero", same), ("Tied at zero", unmoved)):
+        counts = table["n"][chosen].items()
+        if names := [f"{name}{f' (n = {n})' * (n < futures)}" for name, n in counts]:
+            body += _paragraphs([f"{title}: {', '.join(names)}."])
+    body += _paragraphs([*caveats.notes(table), *caveats.attrition_lines(attrition)])
     return _output(f"Effect of {change}", facts, body)
 
 
@@ -65,24 +73,34 @@ def study_html(folder: StudyFolder) -> str:
     plan, statuses = folder.plan, folder.statuses()["status"].value_counts()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
     facts, rows = [plan.doc, f"Replications: {counts}."], []
-    table = headline(estimate_study(folder), plan)
-    for _, row in table[is_last(table)].iterrows():
+    everything = estimate_study(folder)
+    table = headline(everything, plan)
+    table = table[is_last(table)]
+    for _, row in table.iterrows():
         ratio, p = words.number(row["ratio"]), words.p_value(row["p_adjusted"])
-        rows.append([row["contrast"], row["metric"], *_estimate(row), ratio, p])
+        rows.append([row["contrast"], row["metric"], *_estimate(row), ratio, p, str(row["n"])])
     if rows:
         unit = "seeds" if plan.seeds > 1 else "futures"
         facts.append(f"At the end, with 95% intervals over {unit}. p is adjusted by Holm's method.")
     if len(rows) > _MOST_ROWS:
         facts.append(f"These are the first {_MOST_ROWS} of {len(rows):,} rows: see effects().")
-    columns = ["contrast", "metric", "estimate", "interval", "ratio", "p"]
-    body = _table(columns, rows[:_MOST_ROWS], numbers=range(2, 6))
+    columns = ["contrast", "metric", "estimate", "interval", "ratio", "p", "n"]
+    body = _table(columns, rows[:_MOST_ROWS], numbers=range(2, 7))
+    whole = everything[(everything["group"] == WHOLE) & ~is_level(everything, plan)]
+    attrition = caveats.attrition_lines(whole.set_index(["contrast", "metric"]))
+    body += _paragraphs([*caveats.notes(table), *attrition])
     return _output(f"Study {plan.scenario}:{plan.study}", facts, body)
 
 
 def _estimate(row: pd.Series) -> list[str]:
     places = words.decimals(row[["estimate", "low", "high"]])
     estimate, low, high = (words.number(row[name], places) for name in ("estimate", "low", "high"))
-    return [estimate, words.MISSING if pd.isna(row["low"]) else f"{low} to {high}"]
+    missing = "tied" if row["note"] == TIED else words.MISSING
+    return [estimate, missing if pd.isna(row["low"]) else f"{low} to {high}"]
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "".join(f"<p>{escape(text)}</p>" for text in texts)
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], numbers: Iterable[int]) -> str:

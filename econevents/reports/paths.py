@@ -12,7 +12,7 @@ from econevents.engine.errors import InputError, unknown
 from econevents.reports import style, words
 from econevents.reports.arms import control_of
 from econevents.reports.metrics import draw_line
-from econevents.reports.plots import make_panels
+from econevents.reports.plots import draw_path, draw_points, key_to_ties, make_panels
 from econevents.reports.series import Readings
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder
@@ -60,7 +60,7 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
     plan, table = folder.plan, headline(estimate_study(folder), folder.plan)
     names = _chosen(metrics, table["metric"]) or list(table["metric"].unique())
     table = table[table["metric"].isin(names)]
-    note = f"With 95% intervals over {'seeds' if plan.seeds > 1 else 'futures'}"
+    note = f"With 95% intervals over {'seeds' if plan.seeds > 1 else 'futures'}{key_to_ties(table)}"
     figure, axes = make_panels(names, f"{plan.scenario}:{plan.study}", note, 2.3)
     colours = dict(zip(table["contrast"].unique(), cycle(style.PALETTE), strict=False))
     for ax, name in zip(axes, names, strict=True):
@@ -71,10 +71,9 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
             path = rows[rows["contrast"] == contrast]
             if once:
                 ax.vlines([place] * len(path), path["low"], path["high"], color=colour)
-                ax.plot([place] * len(path), path["estimate"], "o", color=colour)
+                draw_points(ax, [place] * len(path), path["estimate"], path, colour)
             else:
-                ax.fill_between(path["time"], path["low"], path["high"], fc=colour, alpha=0.18)
-                ax.plot(path["time"], path["estimate"], color=colour, linewidth=1.6)
+                draw_path(ax, path["time"], path, colour)
         style.tidy(ax, ticks=5)
         if once:
             ax.set(xticks=[], xlim=(-1, len(colours)))

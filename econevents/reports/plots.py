@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,24 +12,69 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from econevents.engine.errors import InputError
-from econevents.reports import style, words
+from econevents.reports import caveats, style, words
 from econevents.runs.reading import RunInfo
 
 _MOST_LABELS = 30
 _INTERVALS = "Treated less control, with 95% intervals"
+TIE_KEY = "A dotted line has no interval, as where all replications tied."
+
+
+def draw_path(ax: Axes, along: Any, rows: pd.DataFrame, colour: str) -> None:
+    """Estimates in the band of their intervals. The line is dotted where there are none."""
+    known, estimates = rows["low"].notna().to_numpy(), rows["estimate"]
+    ax.fill_between(along, rows["low"], rows["high"], color=colour, alpha=0.2, lw=0)
+    if known.all():
+        ax.plot(along, estimates, color=colour, linewidth=1.5)
+        return
+    # An interval between two ties makes no band.
+    alone = known & ~np.r_[False, known[:-1]] & ~np.r_[known[1:], False]
+    ends = rows["low"][alone], rows["high"][alone]
+    ax.vlines(np.asarray(along)[alone], *ends, color=colour, alpha=0.4)
+    ax.plot(along, estimates.where(known), color=colour, linewidth=1.5)
+    ax.plot(along, estimates, color=colour, linewidth=1.5, linestyle=":", zorder=2.5)
+
+
+def draw_points(ax: Axes, x: Any, y: Any, rows: pd.DataFrame, colour: str, size: int = 5) -> None:
+    """A dot for each estimate, hollow if it has no interval."""
+    ax.plot(x, y, "o", color=colour, markersize=size)
+    if (bare := rows["low"].isna().to_numpy()).any():
+        ax.scatter(
+            np.asarray(x)[bare], np.asarray(y)[bare], (size - 2) ** 2, "white", lw=0, zorder=3
+        )
+
+
+def key_to_ties(table: pd.DataFrame) -> str:
+    bare = table["estimate"].notna() & table["low"].isna()
+    return "\nDotted or hollow: no interval, as where all replications tied" * bool(bare.any())
+
+
+def note_unmatched(ax: Axes, count: float) -> None:
+    if count > 0:
+        text = f"Left out: {caveats.count(count)} in one arm only"
+        ax.annotate(
+            text,
+            (1, 0),
+            (-3, 3),
+            "axes fraction",
+            "offset points",
+            ha="right",
+            size=8,
+            c=style.MUTED,
+        )
 
 
 def plot_effects(table: pd.DataFrame, names: Sequence[str], title: str, info: RunInfo) -> Figure:
     """A panel per metric of `Effect.over_time()`: the estimate, in the band of its interval."""
-    figure, axes = make_panels(names, title, _INTERVALS, 2.3)
+    key = key_to_ties(table[table["metric"].isin(names)])
+    figure, axes = make_panels(names, title, _INTERVALS + key, 2.3)
     for ax, name in zip(axes, names, strict=True):
         rows = table[table["metric"] == name].sort_values("time")
         ax.axhline(0, color=style.GREY, linewidth=0.8)
-        ax.fill_between(rows["time"], rows["low"], rows["high"], color=style.BLUE, alpha=0.2, lw=0)
+        draw_path(ax, rows["time"], rows, style.BLUE)
         if rows["estimate"].count() == 1:  # which makes no line and no band
             ax.vlines(rows["time"], rows["low"], rows["high"], color=style.BLUE, clip_on=False)
             ax.plot(rows["time"], rows["estimate"], "o", color=style.BLUE, clip_on=False)
-        ax.plot(rows["time"], rows["estimate"], color=style.BLUE, linewidth=1.6)
         style.tidy(ax, ticks=5)
         start, end = int(table["time"].min()), int(table["time"].max())
         style.time_axis(ax, start if start < end else 0, end)
@@ -44,21 +90,24 @@ def plot_effects(table: pd.DataFrame, names: Sequence[str], title: str, info: Ru
 def plot_groups(table: pd.DataFrame, attribute: str, names: Sequence[str], title: str) -> Figure:
     """A panel per outcome of `Effect.by(attribute)`: each group's estimate and interval."""
     panels = [table[table["outcome"] == name] for name in names]
+    unmatched = [float(np.sum(panel.get("unmatched", 0))) for panel in panels]
+    panels = [panel.dropna(subset="estimate") for panel in panels]
     labelled = [len(panel) if len(panel) <= _MOST_LABELS else 10 for panel in panels]
     height = 1.1 + 0.24 * max([3, *labelled])
-    subtitle = f"By {attribute.replace('_', ' ')}. {_INTERVALS}"
+    subtitle = f"By {attribute.replace('_', ' ')}. {_INTERVALS}{key_to_ties(pd.concat(panels))}"
     figure, axes = make_panels(names, title, subtitle, height)
-    for ax, panel in zip(axes, panels, strict=True):
+    for ax, panel, left_out in zip(axes, panels, unmatched, strict=True):
         crowded = len(panel) > _MOST_LABELS
         rows = panel.sort_values("estimate", ascending=False) if crowded else panel
         places = np.arange(len(rows))
         ax.axvline(0, color=style.GREY, linewidth=0.8)
         ax.hlines(places, rows["low"], rows["high"], color=style.BLUE, alpha=0.5, lw=1.6)
-        ax.plot(rows["estimate"], places, "o", color=style.BLUE, markersize=2 if crowded else 5)
+        draw_points(ax, rows["estimate"], places, rows, style.BLUE, 2 if crowded else 5)
+        note_unmatched(ax, left_out)
         style.tidy(ax)
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         ax.xaxis.set_major_formatter(style.short_labels())
-        ax.set_ylim(len(rows) - 0.4, -0.6)
+        ax.set_ylim(len(rows) - 0.4 + 0.5 * (left_out > 0), -0.6)
         if crowded:
             ax.set_yticks([])
             ax.set_ylabel(f"{len(rows):,} groups, by estimate", size=8.5, color=style.MUTED)
@@ -87,7 +136,8 @@ def make_panels(
     layout = ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.12)
     figure = style.Picture(figsize=(width, rows * height + 0.9), dpi=110, layout=layout)
     figure.suptitle(style.legible(title, int(width * 9)), size=12, weight="bold", color=style.INK)
-    figure.supxlabel(style.legible(subtitle, int(width * 13)), size=9, color=style.MUTED)
+    lines = [style.legible(line, int(width * 13)) for line in subtitle.split("\n")]
+    figure.supxlabel("\n".join(lines), size=9, color=style.MUTED)
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(len(names))]
     for ax, name in zip(axes, names, strict=True):
         ax.set_title(style.legible(words.heading(name), 32), loc="left", size=10, color=style.INK)

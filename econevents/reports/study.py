@@ -8,14 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from econevents.analysis.contrasts import WHOLE, estimate_study, headline, is_last, is_level
+from econevents.analysis.contrasts import estimate_study, headline, is_last, is_level, is_quadratic
+from econevents.analysis.estimates import TIED
+from econevents.analysis.groups import COUNTS
+from econevents.analysis.outcomes import WHOLE
 from econevents.engine.files import write_file
-from econevents.reports import style, words
+from econevents.reports import caveats, style, words
 from econevents.reports.arms import agents_of
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
 from econevents.reports.curves import curve_sections
 from econevents.reports.maps import stored_map
 from econevents.reports.page import render
+from econevents.reports.plots import TIE_KEY, draw_path
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
@@ -33,17 +37,20 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
     table = estimate_study(folder) if table is None else table
     level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
     unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
+    fitted = is_quadratic(table, plan)
+    levels = table[level & last & whole & ~fitted]
     sections = [
-        *curve_sections(folder, table[level & last & whole]),
+        *curve_sections(folder, levels, _coefficients(table[fitted])),
         Section(
             "Effects",
             f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
             "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
             list(_effects(table[~level & last & whole])),
         ),
+        Section("Exits and entries", caveats.ATTRITION, _attrition(table[~level & last])),
         Section(
             "Over time",
-            f"With 95% intervals, for {_MOST_LINES} contrasts at most.",
+            f"With 95% intervals, for {_MOST_LINES} contrasts at most. {TIE_KEY}",
             _paths(headline(table, plan)),
         ),
         Section(
@@ -51,7 +58,12 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
             "Mean effects on agents, grouped as they were before the change.",
             list(_effects(table[~level & last & ~whole])),
         ),
-        Section("Each arm", "At the end.", _levels(table[level & last & whole])),
+        Section(
+            "Each arm",
+            "At the end. Agents' outcomes are means over each arm's own survivors, so read "
+            "differences from “Effects”.",
+            _levels(levels),
+        ),
         *_region(folder),
         *_trail(folder),
         Section("The plan and the runs", "Written before the first run.", _plan(plan, statuses)),
@@ -60,12 +72,22 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
     page = render(
         "study.html",
         plan=plan,
+        outdated=_is_outdated(folder.path / "effects.csv"),
         used=int((statuses["status"] == "used").sum()),
         agents=", ".join(sorted(model or "rules" for model in models)),
         sections=[section for section in sections if section.blocks],
     )
     write_file(folder.path / "report.html", page.encode(errors="replace"))
     return folder.path / "report.html"
+
+
+def _is_outdated(effects: Path) -> bool:
+    return effects.is_file() and b",note," not in effects.read_bytes().partition(b"\n")[0]
+
+
+def _estimate(row: Any, *, signed: bool = False) -> Cell:
+    cell = _interval(row.estimate, row.low, row.high, signed=signed)
+    return Cell(cell.text, "tied") if row.note == TIED else cell
 
 
 def _interval(value: float, low: float, high: float, *, signed: bool = False) -> Cell:
@@ -77,19 +99,49 @@ def _interval(value: float, low: float, high: float, *, signed: bool = False) ->
 
 
 def _effects(table: pd.DataFrame) -> Iterator[Table]:
-    columns = ["Outcome", "Difference", "Ratio", "p", "Holm", "Permutation", "Cliff's δ"]
+    columns = ["Outcome", "Difference", "Ratio", "p", "Holm", "Permutation", "Cliff's δ", "n"]
     for contrast, rows in table.groupby("contrast", sort=False):
         cells: list[list[Cell | str]] = [
             [
-                Cell(heading(each.metric), "" if each.group == WHOLE else each.group),
-                _interval(each.estimate, each.low, each.high, signed=True),
+                _outcome(each),
+                _estimate(each, signed=True),
                 _interval(each.ratio, each.ratio_low, each.ratio_high),
                 *map(words.p_value, (each.p, each.p_adjusted, each.p_permutation)),
                 number(each.cliffs_delta, 2),
+                f"{each.n:,}",
             ]
             for each in _rows(rows)
         ]
-        yield Table(str(contrast), columns, cells)
+        yield Table(str(contrast), columns, cells, " ".join(caveats.notes(rows)))
+
+
+def _outcome(row: Any) -> Cell:
+    details = [row.group] * (row.group != WHOLE)
+    details += [f"{caveats.count(row.unmatched)} unmatched"] * bool(row.unmatched > 0)
+    return Cell(heading(row.metric), ", ".join(details))
+
+
+def _attrition(table: pd.DataFrame) -> list[Table]:
+    tables = []
+    for contrast, rows in caveats.with_attrition(table).groupby("contrast", sort=False):
+        cells: list[list[Cell | str]] = [
+            [
+                Cell(heading(each.metric), "" if each.group == WHOLE else each.group),
+                *(caveats.count(getattr(each, name)) for name in COUNTS),
+            ]
+            for each in _rows(rows)
+        ]
+        tables.append(Table(str(contrast), ["Outcome", *caveats.HEADINGS], cells))
+    return tables
+
+
+def _coefficients(table: pd.DataFrame) -> list[Table]:
+    rows = [
+        [r.contrast, r.metric, _estimate(r), *map(words.p_value, (r.p, r.p_adjusted)), f"{r.n:,}"]
+        for r in _rows(table)
+    ]
+    columns, note = ["Arm", "Term", "Estimate", "p", "Holm", "n"], " ".join(caveats.notes(table))
+    return [Table("", columns, rows, note, text_columns=2)] if rows else []
 
 
 def _rows(table: pd.DataFrame) -> list[Any]:
@@ -97,7 +149,10 @@ def _rows(table: pd.DataFrame) -> list[Any]:
 
 
 def _levels(table: pd.DataFrame) -> list[Table]:
-    found = {(r.metric, r.contrast): _interval(r.estimate, r.low, r.high) for r in _rows(table)}
+    found = {}
+    for row in _rows(table):
+        cell = _estimate(row)
+        found[row.metric, row.contrast] = Cell(cell.text, f"{cell.detail} (n = {row.n:,})".strip())
     arms, metrics = list(table["contrast"].unique()), list(table["metric"].unique())
     if len(arms) > len(metrics):
         rows = [[arm, *(found.get((m, arm), MISSING) for m in metrics)] for arm in arms]
@@ -116,8 +171,7 @@ def _paths(table: pd.DataFrame) -> list[Cards]:
         ax.axhline(0, color=style.GREY, linewidth=0.8)
         for contrast, colour in colours.items():
             path = rows[rows["contrast"] == contrast].sort_values("time")
-            ax.fill_between(path["time"], path["low"], path["high"], color=colour, alpha=0.18, lw=0)
-            ax.plot(path["time"], path["estimate"], color=colour, linewidth=1.4)
+            draw_path(ax, path["time"], path, colour)
         style.tidy(ax)
         style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
         style.fit_labels(figure)

@@ -73,6 +73,11 @@ class Plan(BaseModel):
         text = json.dumps(self.model_dump(mode="json", exclude={"hash"}, exclude_defaults=True))
         return self.model_copy(update={"hash": sha256(text.encode()).hexdigest()})
 
+    def inputs_of(self, arm: str) -> dict[str, str]:
+        """The hash of each file that an arm is given, by parameter."""
+        names = self.params | self.arms[arm].params
+        return {name: self.hashes[key] for name in names if (key := f"{arm}/{name}") in self.hashes}
+
     def replications(self) -> list[Replication]:
         if self.seeds * max(self.futures, 1) > MOST_REPLICATIONS:
             raise InputError(
@@ -123,9 +128,14 @@ class StudyFolder:
         contrasts = self.plan.contrasts.values()
         if self.plan.control not in self.plan.arms or not (contrasts and all(contrasts)):
             raise InputError(f"{path}/study.json lacks its control or a contrast. {COPY_AGAIN}")
+        for name in {name for weights in contrasts for name in weights} - self.plan.arms.keys():
+            raise InputError(f"{path}/study.json has a contrast of no arm, {name!r}. {COPY_AGAIN}")
 
     def run(self, replication: Replication, arm: str) -> Run:
         return Run(replication_path(self.path, replication) / self.plan.arms[arm].folder)
+
+    def runs(self, replication: Replication) -> dict[str, Run]:
+        return {arm: self.run(replication, arm) for arm in self.plan.arms}
 
     def usages(self) -> list[Usage]:
         return [Tape(path.parent).usage() for path in self.path.glob("runs/**/tape.sqlite")]
@@ -161,7 +171,7 @@ class StudyFolder:
         return read_table(replication_path(self.path, replication) / "readings.parquet", _READINGS)
 
     def readings(self) -> pd.DataFrame:
-        """What each arm of each replication in use has measured."""
+        """What each replication in use has stored."""
         import pandas as pd
 
         parts = [self.readings_of(each).assign(**each._asdict()) for each in self.used()]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, world_before
+from econevents.causal.snapshots import snapshot
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import census, measure
@@ -44,6 +45,7 @@ def effect(
     import pandas as pd
 
     from econevents.analysis.comparison import side_by_side
+    from econevents.analysis.nulls import same_until
 
     start = start.checkpoint() if isinstance(start, Simulation) else start
     if (end := seconds(until)) <= start.time:
@@ -64,19 +66,29 @@ def effect(
     baseline = pd.DataFrame(census(world)).set_index("agent") if world.agents() else pd.DataFrame()
     so_far = {(name, unit): value for name, unit, value in measure(world) if name in totals}
 
-    pairs, outcomes = [], []
+    texts = [[it.text for it in each._interventions()] for each in (base, treated)]
+    params = {
+        name: treated.scenario.parameters[name].plain(v) for name, v in treated.params.items()
+    }
+    pairs, outcomes, newcomers = [], [], []
+    alike = True
     for future in range(futures):
         arms = [
             _run(base.fork(start.time, (), future), start, end, so_far, llm),
             _run(base.fork(start.time, do, future, extension), start, end, so_far, llm),
         ]
-        readings = side_by_side(arms[0][0], arms[1][0], ["metric", "unit", "time"], _ARMS)
+        alike = alike and _end_alike(arms[0].world, arms[1].world)
+        readings = side_by_side(arms[0].metrics, arms[1].metrics, ["metric", "unit", "time"], _ARMS)
         # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
         is_total = readings["metric"].isin(totals)
         readings.loc[is_total, list(_ARMS)] = readings.loc[is_total, list(_ARMS)].fillna(0.0)
         pairs.append(readings.assign(future=future))
-        each = side_by_side(arms[0][1], arms[1][1], ["outcome", "agent"], _ARMS)
-        outcomes.append(each[each["agent"].isin(baseline.index)].assign(future=future))
+        keys = ["outcome", "agent", "kind"]
+        each = side_by_side(arms[0].outcomes, arms[1].outcomes, keys, _ARMS).assign(future=future)
+        is_new = ~each["agent"].isin(baseline.index)
+        outcomes.append(each[~is_new].drop(columns="kind"))
+        newcomers.append(each[is_new])
+        del arms  # two whole worlds
         if progress:
             progress(future + 1)
     changes = [*do, *([extension.name] if extension else [])]
@@ -86,7 +98,23 @@ def effect(
         pd.concat(pairs, ignore_index=True),
         pd.concat(outcomes, ignore_index=True),
         baseline,
+        pd.concat(newcomers, ignore_index=True),
+        start.time if extension and not alike else same_until(texts, params, end_alike=alike),
     )
+
+
+def _end_alike(control: World, treated: World) -> bool:
+    if control._recorder.digest() != treated._recorder.digest():
+        return False
+    return not (control._uses_simpy or treated._uses_simpy) and snapshot(control) == snapshot(
+        treated
+    )
+
+
+class _Arm(NamedTuple):
+    metrics: pd.DataFrame
+    outcomes: pd.DataFrame
+    world: World
 
 
 def _world_at(recipe: Recipe, start: Checkpoint) -> World:
@@ -103,7 +131,7 @@ def _run(
     end: int,
     so_far: dict[tuple[str, str | None], float],
     llm: LLM | None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> _Arm:
     """One arm's metrics over time, with totals counted from the fork, and its agents' outcomes."""
     import pandas as pd
 
@@ -117,10 +145,15 @@ def _run(
     keys = zip(readings["metric"], readings["unit"], strict=True)
     readings["value"] = [v - so_far.get(k, 0) for k, v in zip(keys, readings["value"], strict=True)]
     names = recipe.scenario._members("outcome")
-    outcomes = [(n, row["agent"], row[n]) for row in census(world) for n in names if n in row]
-    return (
+    outcomes = [
+        (n, row["agent"], row["kind"], row[n]) for row in census(world) for n in names if n in row
+    ]
+    return _Arm(
         pd.DataFrame(readings).astype({"unit": object, "value": float}),
-        pd.DataFrame(outcomes, columns=["outcome", "agent", "value"]).astype({"value": float}),
+        pd.DataFrame(outcomes, columns=["outcome", "agent", "kind", "value"]).astype(
+            {"value": float}
+        ),
+        world,
     )
 
 
@@ -136,29 +169,76 @@ class Effect:
     """Both arms' final value of each outcome, by future and agent."""
     baseline: pd.DataFrame
     """Each agent's attributes and outcomes at the checkpoint, before anything changed."""
+    _newcomers: pd.DataFrame | None = None
+    _same_until: float = -1
 
     def table(self) -> pd.DataFrame:
         """The effect on each metric at the end, a row per metric."""
-        from econevents.analysis.estimates import paired
-
         last = self.pairs[self.pairs["time"] == self.pairs["time"].max()]
-        return paired(_labelled(last), ["metric"]).set_index("metric")
+        return self._paired(last, ["metric"]).set_index("metric")
 
     def over_time(self) -> pd.DataFrame:
         """The effect on each metric at each time at which it was measured."""
+        return self._paired(self.pairs, ["metric", "time"])
+
+    def _paired(self, pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         from econevents.analysis.estimates import paired
 
-        return paired(_labelled(self.pairs), ["metric", "time"])
+        return paired(_labelled(pairs).assign(exact=pairs["time"] <= self._same_until), by)
 
     def by(self, attribute: str) -> pd.DataFrame:
         """The mean effect on each outcome, for agents grouped as they were at the checkpoint.
 
         Group by any column of `baseline`, by `agent`, or by the fifths of a number, as in
-        `wealth_quintile`.
+        `wealth_quintile`. Only agents with a value in both arms are compared, and the others are
+        counted. Newcomers belong to no group but their `kind`.
         """
-        from econevents.analysis.groups import effects_by
+        from econevents.analysis.groups import effects_by, groups
 
-        return effects_by(self.outcomes, self.baseline, attribute)
+        rows = self._everyone()
+        if attribute != "kind":
+            rows = rows[rows["kind"].isna()]
+        labels = rows["kind"]
+        if len(self.baseline):
+            known = rows["agent"].map(groups(self.baseline, attribute))
+            labels = known.where(labels.isna(), labels) if attribute == "kind" else known
+        exact = self.pairs["time"].max() <= self._same_until
+        table = effects_by(rows, self.baseline, labels, exact=exact)
+        return table.rename_axis(["outcome", attribute])
+
+    def attrition(self) -> pd.DataFrame:
+        """For each outcome, how many agents were compared, and how many exited or entered each arm.
+
+        The counts are means over futures. `unmatched` agents have a value in one arm only.
+        """
+        import pandas as pd
+
+        from econevents.analysis.groups import COUNTS, effects_by
+
+        if (rows := self._everyone()).empty:
+            return pd.DataFrame(columns=COUNTS, dtype=float)
+        return effects_by(rows, self.baseline, rows["outcome"])[COUNTS].droplevel("group")
+
+    def _everyone(self) -> pd.DataFrame:
+        """`outcomes`, with the agents that have left both arms, and newcomers, who have a kind."""
+        import pandas as pd
+
+        keys, names = (
+            ["future", "outcome", "agent"],
+            self.start.simulation.scenario._members("outcome"),
+        )
+        before = self.baseline[self.baseline.columns.intersection(list(names))]
+        had = (
+            before.melt(var_name="outcome", ignore_index=False)
+            .dropna()
+            .rename_axis("agent")
+            .reset_index()
+        )
+        expected = had.merge(self.pairs[["future"]].drop_duplicates(), "cross")[keys]
+        parts = [part for part in (self.outcomes, self._newcomers, expected) if part is not None]
+        rows = pd.concat([part for part in parts if len(part)] or [self.outcomes])
+        rows = rows.drop_duplicates(keys, ignore_index=True)
+        return rows.reindex(columns=[*keys, "kind", *_ARMS])
 
     def plot(self, metrics: str | Sequence[str] | None = None) -> Figure:
         """The effects over time, on the named metrics or on all that have no units."""
@@ -176,13 +256,14 @@ class Effect:
         from econevents.reports.plots import plot_groups
 
         table = self.by(attribute).reset_index()
-        table = table.dropna(subset="estimate")
-        names = _chosen(outcomes, table["outcome"], "outcome") or list(table["outcome"].unique())
+        known = table.dropna(subset="estimate")["outcome"].unique()
+        names = _chosen(outcomes, known, "outcome") or list(known)
         return plot_groups(table, attribute, names, f"Effect of {self.change}")
 
     def map(self, outcome: str) -> Figure:
         """Each agent's own effect on an outcome, where it lives or trades."""
         from econevents.reports.maps import map_of, plot_gains
+        from econevents.reports.plots import note_unmatched
 
         _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
         town = map_of(self.start.simulation._recipe.params)
@@ -191,16 +272,25 @@ class Effect:
         rows = self.outcomes[self.outcomes["outcome"] == outcome]
         gains = (rows["treated"] - rows["control"]).groupby(rows["agent"]).mean()
         points = self.baseline[["lon", "lat"]].join(gains.rename("gain"), how="inner")
-        return plot_gains(town, points, f"Effect of {self.change} on {outcome}")
+        figure = plot_gains(town, points, f"Effect of {self.change} on {outcome}")
+        note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
+        return figure
 
     def __repr__(self) -> str:
-        return f"Effect of {self.change}\n{self.table().to_string(float_format='{:,.4g}'.format)}"
+        from econevents.reports.caveats import attrition_lines
+
+        table = self.table()
+        table = table.drop(columns=[name for name in ("unpaired", "note") if not any(table[name])])
+        lines = [f"Effect of {self.change}", table.to_string(float_format="{:,.4g}".format)]
+        return "\n".join([*lines, *attrition_lines(self.attrition())])
 
     def _repr_html_(self) -> str:
         from econevents.reports.notebook import effect_html
 
         end, futures = int(self.pairs["time"].max()), self.pairs["future"].nunique()
-        return effect_html(self.change, self.table(), self.start.time, end, futures)
+        return effect_html(
+            self.change, self.table(), self.attrition(), self.start.time, end, futures
+        )
 
 
 def _labelled(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from econevents.engine.files import write_file
-from econevents.runs.studies import READING_COLUMNS, Plan, Replication, is_noise_floor
+from econevents.runs.reading import Run
+from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SEAL = "seal"
 
 
 def write_readings(
@@ -24,66 +28,74 @@ def write_readings(
     measure: Measure | None,
 ) -> None:
     """`readings.parquet` is written last, and marks the replication as done."""
-    write_file(folder / "readings.parquet", read_arms(plan, arms, measure).to_parquet())
+    runs = {name: arm._folder for name, arm in arms.items()}
+    table = as_table([*recorded(plan, runs), *measured(plan, arms, measure)])
+    table.attrs[SEAL] = seal(table, plan, replication, runs)
+    write_file(folder / "readings.parquet", table.to_parquet())
 
 
-def read_arms(plan: Plan, arms: Mapping[str, Simulation], measure: Measure | None) -> pd.DataFrame:
+def as_table(rows: Iterable[tuple[Any, ...]]) -> pd.DataFrame:
     import pandas as pd
 
-    rows = []
-    groups = _groups(plan, arms)
-    for name, arm in arms.items():
-        rows += [(name, *row) for row in (*_metrics(plan, arm), *_outcomes(plan, arm, groups))]
-        control = arms[plan.arms[name].control or plan.control]
-        for metric, result in (measure(arm, control) if measure else {}).items():
-            by_time = result if isinstance(result, Mapping) else {plan.until: result}
-            rows += [(name, metric, "all", int(t), float(value)) for t, value in by_time.items()]
     return pd.DataFrame(rows, columns=READING_COLUMNS).astype({"time": int, "value": float})
 
 
-def _metrics(plan: Plan, arm: Simulation) -> Iterator[tuple[Any, ...]]:
-    definitions, readings = arm._folder.info.metric_definitions, arm.table("metrics")
-    at_fork = arm._folder.info.metrics_at_fork
+def seal(table: pd.DataFrame, plan: Plan, replication: Replication, runs: Mapping[str, Run]) -> str:
+    """A hash that ties readings to their plan, their place and their runs.
+
+    It stands in for the code of a `measure`, which plain `verify` must not execute.
+    """
+    digests = [run.info.digest for run in runs.values()]
+    rows = [table[column].tolist() for column in READING_COLUMNS]
+    text = json.dumps([plan.hash, replication, digests, rows], default=str)
+    return sha256(text.encode()).hexdigest()
+
+
+def recorded(
+    plan: Plan, runs: Mapping[str, Run], *, matched: bool = True
+) -> Iterator[tuple[Any, ...]]:
+    """The readings that the runs' tables give. Unless `matched`, each arm has its own agents."""
+    from econevents.analysis.outcomes import Outcomes
+
+    for name, run in runs.items():
+        yield from ((name, *row) for row in _metrics(plan, run))
+    outcomes = Outcomes(plan, runs)
+    for arms in [list(runs)] if matched else [[name] for name in runs]:
+        yield from outcomes.rows(arms)
+
+
+def measured(
+    plan: Plan, arms: Mapping[str, Simulation], measure: Measure | None
+) -> Iterator[tuple[Any, ...]]:
+    """The readings of a study's own `measure`."""
+    for name, arm in arms.items():
+        control = arms[plan.arms[name].control or plan.control]
+        for metric, result in (measure(arm, control) if measure else {}).items():
+            by_time = result if isinstance(result, Mapping) else {plan.until: result}
+            yield from ((name, metric, "all", int(t), float(v)) for t, v in by_time.items())
+
+
+def matched_readings(folder: StudyFolder, arms: Sequence[str]) -> pd.DataFrame:
+    """Some arms' readings in each replication in use, with outcomes among the same agents."""
+    import pandas as pd
+
+    from econevents.analysis.contrasts import is_outcome
+    from econevents.analysis.outcomes import Outcomes
+
+    parts = []
+    for each in folder.used():
+        stored, outcomes = folder.readings_of(each), Outcomes(folder.plan, folder.runs(each))
+        kept = stored[stored["arm"].isin(arms) & ~is_outcome(stored, outcomes, folder.plan)]
+        rows = [*kept[READING_COLUMNS].itertuples(index=False, name=None), *outcomes.rows(arms)]
+        parts.append(as_table(rows).assign(**each._asdict()))
+    return pd.concat(parts, ignore_index=True) if parts else folder.readings()
+
+
+def _metrics(plan: Plan, run: Run) -> Iterator[tuple[Any, ...]]:
+    definitions, at_fork = run.info.metric_definitions, run.info.metrics_at_fork
+    readings = run.table("metrics")[["time", "metric", "unit", "value"]]
     for time, metric, unit, value in readings.itertuples(index=False, name=None):
         label = f"{metric}[{unit}]" if isinstance(unit, str) else metric
         if time >= plan.at and (label in plan.outcomes or metric in plan.outcomes):
-            yield label, "all", time, value - at_fork.get(label, 0) * definitions[metric].cumulative
-
-
-def _groups(plan: Plan, arms: Mapping[str, Simulation]) -> list[pd.Series]:
-    """Ways to divide the agents, the same for all arms: as they were in the control at the fork."""
-    import pandas as pd
-
-    from econevents.analysis.groups import groups
-
-    baseline = arms[plan.control].table("baseline").set_index("agent")
-    divisions = [pd.Series("all", baseline.index)]
-    divisions += [groups(baseline, name).map(partial(_label, name)) for name in plan.by]
-    if plan.treated:
-        table, column = plan.treated
-        chosen = {
-            name: {*arm.table(table)[column]}
-            for name, arm in arms.items()
-            if not is_noise_floor(name)
-        }
-        chosen = {name: agents for name, agents in chosen.items() if agents}
-        # Arms that treat different agents each divide them in their own way.
-        differ = len(set(map(frozenset, chosen.values()))) > 1
-        for name, agents in list(chosen.items())[: None if differ else 1]:
-            labels = ["treated" if agent in agents else "untreated" for agent in baseline.index]
-            divisions.append(pd.Series(labels, baseline.index) + f" in {name}" * differ)
-    return divisions
-
-
-def _label(attribute: str, value: object) -> str:
-    return f"{attribute}={value:g}" if isinstance(value, float) else f"{attribute}={value}"
-
-
-def _outcomes(plan: Plan, arm: Simulation, divisions: list[pd.Series]) -> Iterator[tuple[Any, ...]]:
-    agents, before = (arm.table(name).set_index("agent") for name in ("agents", "baseline"))
-    for outcome in arm._folder.info.outcomes:
-        if outcome in plan.outcomes and outcome in agents:
-            values = agents[outcome].reindex(before.index).dropna()
-            for division in divisions:
-                for group, mean in values.groupby(division).mean().items():
-                    yield outcome, group, plan.until, mean
+            is_total = metric in definitions and definitions[metric].cumulative
+            yield label, "all", time, value - at_fork.get(label, 0) * is_total

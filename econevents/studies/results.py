@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from econevents.engine.errors import unknown
 from econevents.engine.files import write_file
-from econevents.runs.studies import Replication, StudyFolder
-from econevents.simulation import Simulation, Source
-from econevents.studies.readings import read_arms
+from econevents.runs.studies import StudyFolder
+from econevents.simulation import Source
+from econevents.studies.readings import matched_readings
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from econevents.runs.audit import Check, Verdict
+    from econevents.runs.audit import Verdict
 
 
 class StudyResult:
@@ -27,21 +27,32 @@ class StudyResult:
         self.path = self._folder.path
 
     def effects(self) -> pd.DataFrame:
-        """What `effects.csv` holds, estimated afresh from the runs' readings."""
+        """What `effects.csv` holds, estimated afresh from the runs."""
         from econevents.analysis.contrasts import estimate_study
 
         return estimate_study(self._folder)
 
-    def readings(self) -> pd.DataFrame:
-        """Each arm's values in each replication, for estimators of your own."""
-        return self._folder.readings()
+    def readings(self, contrast: str | None = None) -> pd.DataFrame:
+        """Each arm's values in each replication, for estimators of your own.
+
+        Agents' outcomes are means over the agents that all arms have. Name a `contrast` for its
+        arms alone, and the agents that they have.
+        """
+        plan = self._folder.plan
+        if contrast is not None and contrast not in plan.contrasts:
+            raise unknown("contrast", contrast, plan.contrasts)
+        arms = plan.arms if contrast is None else plan.contrasts[contrast]
+        return matched_readings(self._folder, list(arms))
 
     def replications(self) -> pd.DataFrame:
         """Which were used, excluded, failed or unfinished, and why."""
         return self._folder.statuses()
 
     def agent_effects(self, arm: str) -> pd.DataFrame:
-        """Each agent's own outcomes in `arm`, less those of its twin in the control."""
+        """Each agent's own outcomes in `arm`, less those of its twin in the control.
+
+        `only_in` names the arm of an agent that has no twin at the end, and so no effect.
+        """
         import pandas as pd
 
         plan, parts = self._folder.plan, {}
@@ -51,8 +62,12 @@ class StudyResult:
         for replication in self._folder.used():
             run, control = (self._folder.run(replication, name) for name in pair)
             a, b = (each.table("agents").set_index("agent") for each in (run, control))
-            names = [name for name in run.info.outcomes if name in a and name in b]
-            own = (a[names] - b[names]).dropna(how="all")
+            names = [name for name in run.info.outcomes if name in a or name in b]
+            a, b = (each.reindex(columns=names).astype(float).dropna(how="all") for each in (a, b))
+            own = a - b
+            lone = dict.fromkeys(a.index.difference(b.index), pair[0])
+            lone |= dict.fromkeys(b.index.difference(a.index), pair[1])
+            own["only_in"] = [lone.get(agent) for agent in own.index]
             if plan.treated:
                 own["treated"] = own.index.isin(run.table(plan.treated[0])[plan.treated[1]])
             parts[replication] = own
@@ -75,52 +90,10 @@ class StudyResult:
         return write_study_report(self._folder, table)
 
     def verify(self, *, replay: bool = False, scenario: Source | None = None) -> Verdict:
-        """Check the plan, every run and `effects.csv`. With `replay`, run and measure all again."""
-        from econevents.analysis.contrasts import as_csv
-        from econevents.runs.audit import Check, Verdict
+        """Check all that the report shows. With `replay`, also run and measure it all again."""
+        from econevents.studies.verifying import verify_study
 
-        plan, path = self._folder.plan, self.path / "effects.csv"
-        done = [each for each in plan.replications() if self._folder.is_done(each)]
-        failures = [check for each in done for check in self._failures(each, replay, scenario)]
-        how = "replay, and give their readings" if replay else "reconcile"
-        stored = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else None
-        same = stored is not None and stored == as_csv(self.effects())
-        digest = plan.hashed().hash
-        checks = [
-            Check("plan", digest == plan.hash, f"its hash is {digest[:12]}"),
-            *(failures or [Check("runs", True, f"all {len(done) * len(plan.arms)} {how}")]),
-            Check("effects.csv", same, f"{'follows' if same else 'differs'} from the readings"),
-        ]
-        return Verdict(tuple(checks))
-
-    def _failures(
-        self, each: Replication, replay: bool, scenario: Source | None
-    ) -> Iterator[Check]:
-        from econevents.runs.audit import Check, audit
-
-        plan, arms = self._folder.plan, {}
-        where = f"seed {each.seed}, future {each.future}"
-        for name, arm in plan.arms.items():
-            run = self._folder.run(each, name)
-            done = [text for fork in run.info.lineage for text in fork["interventions"]]
-            recipe = (run.info.seed, run.info.params, done, run.info.time)
-            if recipe != (each.seed, plan.params | arm.params, arm.do, plan.until):
-                yield Check(
-                    f"{where}, {name}", False, "this is not the run that the plan describes"
-                )
-            if replay:
-                arms[name] = Simulation.open(run.path, scenario)
-            for check in (arms[name].verify(replay=True) if replay else audit(run)).checks:
-                if not check.ok:
-                    yield Check(f"{where}, {name}: {check.name}", False, check.detail)
-        if replay:
-            study = arms[plan.control].scenario.studies.get(plan.study)
-            again = read_arms(plan, arms, study and study.measure)
-            stored = self._folder.readings_of(each)
-            if study is None:  # it was passed to run_study, so its own measures are not stored
-                stored = stored[stored["metric"].isin(again["metric"])].reset_index(drop=True)
-            if not again.equals(stored):
-                yield Check(f"{where}: readings", False, "they differ from what the runs give")
+        return verify_study(self._folder, replay=replay, scenario=scenario)
 
     def __repr__(self) -> str:
         return f"<Study {self._folder.plan.scenario}:{self._folder.plan.study} in {self.path}>"

@@ -87,9 +87,9 @@ def test_the_tables_hold_the_figures(stall, dear, result):
     assert "sales 72 120 48" in text_of(stall.compare(dear))
     assert "They part at 1d" in text_of(stall.compare(dear))
     effect = text_of(ee.effect(stall, do="price=2", until="4d", futures=2))
-    assert "sales 24 48 24 24 to 24" in effect
-    assert "Exactly zero: asking[steady]" in effect
-    assert "sales 48 48 to 48 2" in text_of(result)
+    assert "sales 24 48 24 tied 0.500 2" in effect
+    assert "Tied at zero: asking[steady]" in effect
+    assert "sales 48 tied 2" in text_of(result)
     assert "All checks passed" in text_of(dear.verify())
     assert "1 of 1 checks failed FAIL" in text_of(Verdict((Check("books", False, "off"),)))
 
