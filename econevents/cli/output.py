@@ -21,6 +21,11 @@ from econevents.engine.errors import CheckError, InputError, ScenarioError
 from econevents.minds.settings import StoppedError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+# For arithmetic anywhere in a model. The ledger and the tables name their own limits.
+_TOO_LARGE = (
+    "A number has grown past the limit of its type ({}). Look for a very large parameter or "
+    "amount, or for growth that compounds, and use smaller values or a shorter run."
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,8 @@ def guarded(command: Callable[..., Answer]) -> Callable[..., None]:
         except (CheckError, StoppedError, OSError) as error:
             _fail(error, f"{error}{_users_line(error)}", 1, as_json)
         except Exception as error:  # noqa: BLE001  # shown whole, as the user's own code raised it
+            if isinstance(error, OverflowError):
+                _fail(error, _TOO_LARGE.format(error) + _users_line(error), 2, as_json)
             traceback.print_exception(error)
             status = 2 if isinstance(error, SyntaxError) or _while_loading(error) else 1
             _fail(None, f"{type(error).__name__}: {error}", status, as_json)

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from econevents.engine.errors import CheckError, ScenarioError
-from econevents.engine.recording import Recorder, Timed
+from econevents.engine.errors import CheckError, InputError, ScenarioError
+from econevents.engine.recording import LARGEST, Recorder, Timed, size_of
 from econevents.engine.results import OK, Result
 from econevents.engine.times import time_text
 
 # Leaves room for sums in the tables' 64-bit columns.
 LIMIT = 1 << 60
+_COUNT_LESS = (
+    "Use smaller amounts, slower growth or a shorter run, or count in a larger unit (a part's "
+    "build may set world.minor_units = 1)."
+)
 INSUFFICIENT_FUNDS = Result("insufficient_funds")
 OUT_OF_STOCK = Result("out_of_stock")
 
@@ -75,7 +79,8 @@ def whole(amount: object, what: str) -> int:
             "Use world.money(x) for an amount in the main unit, or round(x) for a share of one."
         )
     if not 0 <= amount < LIMIT:
-        raise ScenarioError(f"{what} must be from 0 to {LIMIT:,}, not {amount}.")
+        fix = f" {_COUNT_LESS}" if amount > 0 else ""
+        raise ScenarioError(f"{what} must be from 0 to {LIMIT:,}, not {size_of(int(amount))}.{fix}")
     return int(amount)
 
 
@@ -97,8 +102,11 @@ class Ledger:
         return [account for book in self.books.values() for account in book]
 
     def open(self, account: Account) -> None:
+        if (issued := self.issued[account.good] + account.opening) > LARGEST:
+            what = f"the opening balances of {account.good or 'money'} come to {size_of(issued)}"
+            raise self._past_limit(what, LARGEST)
         self.books.setdefault(account.good, {})[account] = None
-        self.issued[account.good] += account.opening
+        self.issued[account.good] = issued
 
     def lengths(self) -> tuple[int, int]:
         return len(self._money), len(self._goods)
@@ -128,6 +136,8 @@ class Ledger:
         if not (plain and type(amount) is int and 0 < amount < LIMIT and type(kind) is str):
             return self.post([(payer, payee, amount, kind)])
         if (left := payer.balance - amount) < payer.floor and payer is not payee:
+            if payer.floor == -LIMIT:
+                raise self._exhausted(payer)
             return INSUFFICIENT_FUNDS
         payer.balance = left
         payee.balance += amount
@@ -150,6 +160,8 @@ class Ledger:
                 for giver, taker, amount, _ in legs:
                     giver.balance += amount
                     taker.balance -= amount
+                if payer.floor == -LIMIT:
+                    raise self._exhausted(payer)
                 return INSUFFICIENT_FUNDS if payer.good is None else OUT_OF_STOCK
         if legs:
             self.postings += 1
@@ -163,12 +175,36 @@ class Ledger:
         return OK
 
     def check(self, *, goods: bool = True) -> None:
+        """Raise unless the books balance, and fit the tables' columns."""
+        # No balance, and no sum of balances or of payments, can exceed this one figure.
+        if (turnover := self.issued.get(None, 0) + sum(self.totals.values())) > LARGEST:
+            kind = max(self.totals, key=self.totals.__getitem__)
+            what = (
+                f"the opening money and all payments so far, of which {kind!r} is the largest "
+                f"kind, come to {size_of(turnover)} minor units"
+            )
+            raise self._past_limit(what, LARGEST)
         for good, book in self.books.items() if goods else [(None, self.books.get(None, {}))]:
-            if gap := sum([account.balance for account in book]) - self.issued[good]:
+            balances = [account.balance for account in book]
+            if gap := sum(balances) - self.issued[good]:
                 raise CheckError(
                     f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "
                     f"{gap}. Some code has set a `balance`: use world.pay or world.post instead."
                 )
+            if good is not None and (most := max(balances, default=0)) > LARGEST:
+                name = list(book)[balances.index(most)].id
+                raise self._past_limit(f"{name} holds {size_of(most)} {good}", LARGEST)
+
+    def _exhausted(self, account: Account) -> InputError:
+        """An outside account is never short, so its floor must not pass for a refusal."""
+        what = f"the outside account {account.id} would owe too many"
+        return self._past_limit(f"{what} {account.good or 'minor units'}", LIMIT)
+
+    def _past_limit(self, what: str, limit: int) -> InputError:
+        return InputError(
+            f"At {time_text(self._clock.now)} {what}. The books are exact only up to their limit "
+            f"of {size_of(limit)}. {_COUNT_LESS}"
+        )
 
 
 def _checked(legs: Sequence[Leg]) -> list[Leg]:

@@ -1,6 +1,9 @@
 """Tables of what happened, and the hash chain over them."""
 
+import re
+import sys
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from hashlib import sha256
 from typing import Any, Protocol
 
@@ -10,6 +13,18 @@ from econevents.engine.errors import ScenarioError
 from econevents.engine.packing import packed
 
 Columns = Mapping[str, type]
+
+LARGEST = 2**63 - 1
+"""What a table's column of whole numbers can hold."""
+_WRITTEN_LATER = ("agents", "baseline")
+# A table is a folder, on any system to which the run is copied.
+_FOLDER = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)$)[^\s<>:"/\\|?*.\0-\x1f]+', re.IGNORECASE)
+_LONGEST_NAME_BYTES = 255
+
+
+def size_of(number: int) -> str:
+    """A whole number as a message quotes it, however large."""
+    return f"{number:,}" if abs(number) < 10**15 else f"{Decimal(number):.3g}"
 
 
 class Timed(Protocol):
@@ -25,17 +40,28 @@ class Record:
         self.hashed = hashed
         self.cells: list[Any] = []
         self._types = tuple(columns.values())
+        self._wholes = [index for index, kind in enumerate(self._types) if kind is int]
         self._clock = clock
         # The open pulse's rows as bytes. They outlast a drain, which must not move the digest.
         self.packed = bytearray()
         self._packed_cells = 0
 
-    def add(self, *values: object) -> None:
+    def add(self, *values: Any) -> None:
         """Add a row at the present time, with a value per declared column."""
         if tuple(map(type, values)) != self._types:
             values = self._converted(values)
+        for index in self._wholes:
+            if (value := values[index]) and not -LARGEST - 1 <= value <= LARGEST:
+                raise self._too_large(list(self.columns)[index + 1], value)
         self.cells.append(self._clock.now)
         self.cells += values
+
+    def _too_large(self, column: str, value: int) -> ScenarioError:
+        return ScenarioError(
+            f"Column {column!r} of {self.name!r} cannot hold {size_of(value)}: the limit is "
+            f"{size_of(LARGEST)} either way for an int, and {sys.float_info.max:.3g} for a float. "
+            "Record it in a larger unit, or declare the column as float or str."
+        )
 
     def _converted(self, values: tuple[object, ...]) -> tuple[object, ...]:
         names = list(self.columns)[1:]
@@ -45,6 +71,8 @@ class Record:
         for name, kind, given in zip(names, self._types, values, strict=True):
             value = given.item() if isinstance(given, np.generic) else getattr(given, "id", given)
             if kind is float and type(value) is int:
+                if abs(value) > sys.float_info.max:
+                    raise self._too_large(name, value)
                 value = float(value)
             if value is not None and type(value) is not kind:
                 raise ScenarioError(
@@ -88,8 +116,15 @@ class Recorder:
         return iter(self.records.values())
 
     def declare(self, name: str, columns: Columns, *, hashed: bool = True) -> Record:
-        if name in self.records:
-            raise ScenarioError(f"There is a table called {name!r} already. Rename yours.")
+        # Windows and macOS take `Metrics` and `metrics` for one folder.
+        for other in (*self.records, *_WRITTEN_LATER):
+            if other.casefold() == name.casefold():
+                raise ScenarioError(f"There is a table called {other!r} already. Rename yours.")
+        if not _FOLDER.fullmatch(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise ScenarioError(
+                f"A table cannot be called {name!r}, since its folder could not have that name on "
+                "every system. Rename it, with letters, digits and underscores."
+            )
         self.records[name] = record = Record(name, columns, self._clock, hashed=hashed)
         self._hashed = sorted((each for each in self if each.hashed), key=lambda each: each.name)
         return record
