@@ -2,7 +2,7 @@
 
 import { post, token } from "./api.js";
 import { $, complain, el, fill, link, tell, write } from "./dom.js";
-import { DAY, floorTo, parseTime, timeText, words } from "./format.js";
+import { DAY, floorTo, mayBeMonths, parseTime, timeText, words } from "./format.js";
 import { expect, stop } from "./session.js";
 import { branches, jobOf, on, setMode, state, timeIn } from "./state.js";
 
@@ -119,6 +119,8 @@ function refuse(field, message) {
 function read() {
   const { at, until, future } = form.elements;
   for (const field of form.elements) field.ariaInvalid = null;
+  if (mayBeMonths(at.value))
+    refuse(at, `“${at.value}” is ambiguous. Write mo for months, or m for minutes.`);
   if (parseTime(at.value) === null)
     refuse(at, `“${at.value}” is not a time. Write one such as 2d12h.`);
   if (!/^\d*$/.test(future.value.trim())) refuse(future, "A future is a whole number, from 0 up.");

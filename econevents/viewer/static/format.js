@@ -25,8 +25,14 @@ export function timeText(time, pulse = HOUR) {
   return text || "0";
 }
 
+/** Whether a capital M could be months. Only its place makes it minutes, as in 1H30M. */
+export function mayBeMonths(typed) {
+  return /^[^wdhoWDHO]*\dM(?![oO]|\d+[sS]$)/.test(typed.replaceAll(" ", ""));
+}
+
 /** The seconds in such a text, or null. */
 export function parseTime(typed) {
+  if (mayBeMonths(typed)) return null;
   const text = typed.replaceAll(" ", "").toLowerCase();
   if (text === "0") return 0;
   if (!text || text.replace(TERM, "")) return null;
