@@ -1,13 +1,15 @@
 """What a researcher declares: arms, contrasts and outcomes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from itertools import product
+from itertools import product, starmap
 from statistics import fmean
 from typing import Any
 
+from econevents.engine.errors import InputError
 from econevents.engine.times import Time
 from econevents.simulation import Simulation
+from econevents.studies.levels import levels_of, setting
 
 Weights = Mapping[str, float]
 Measure = Callable[[Simulation, Simulation], Mapping[str, float | Mapping[int, float]]]
@@ -30,31 +32,38 @@ class Grid(dict[str, Arm]):
     contrasts: dict[str, Weights]
 
 
-def grid(*, live: bool = True, **factors: Sequence[Any]) -> Grid:
+def grid(*, live: bool = True, **factors: Any) -> Grid:
     """An arm for each combination of values, set at the fork or, unless `live`, at the build.
 
+    A factor is a list, array, range or other series of levels. A text or other lone value is one.
     Beside each arm against the first, it estimates each factor's main effect: the slope, for
     numbers, or else each value against the first. With one factor it is a dose-response sweep.
     """
-    cells = [dict(zip(factors, values, strict=True)) for values in product(*factors.values())]
+    levels = {factor: levels_of(factor, given) for factor, given in factors.items()}
+    cells = [dict(zip(levels, labels, strict=True)) for labels in product(*levels.values())]
     arms = Grid()
     for cell in cells:
-        name = ", ".join(f"{key}={value}" for key, value in cell.items())
-        arms[name] = Arm(*(f"{k}={v!r}" for k, v in cell.items())) if live else Arm(**cell)
+        name = ", ".join(f"{factor}={label}" for factor, label in cell.items())
+        if name in arms:
+            raise InputError(f"Two arms of the grid would be called {name!r}. Name them in a dict.")
+        values = {factor: levels[factor][label] for factor, label in cell.items()}
+        arms[name] = Arm(*starmap(setting, values.items())) if live else Arm(**values)
     arms.contrasts = {}
-    for factor, levels in factors.items():
-        values = [cell[factor] for cell in cells]
-        if len(set(map(repr, levels))) > 1 and all(type(v) in (int, float) for v in levels):
-            centred = [value - fmean(values) for value in values]
-            slopes = [each / sum(x * x for x in centred) for each in centred]
+    for factor, named in levels.items():
+        first, *others = named
+        if others and all(type(value) in (int, float) for value in named.values()):
+            doses = [named[cell[factor]] for cell in cells]
+            mean = fmean(doses)
+            spread = sum((dose - mean) * (dose - mean) for dose in doses)
+            slopes = [(dose - mean) / spread for dose in doses]
             arms.contrasts[f"per unit of {factor}"] = dict(zip(arms, slopes, strict=True))
         elif len(factors) > 1:
-            share = len(levels) / len(cells)
-            for level in levels[1:]:
-                weights = [share * ((value == level) - (value == levels[0])) for value in values]
-                arms.contrasts[f"main effect of {factor}={level}"] = dict(
-                    zip(arms, weights, strict=True)
-                )
+            share = len(named) / len(cells)
+            for label in others:
+                arms.contrasts[f"main effect of {factor}={label}"] = {
+                    name: share * ((cell[factor] == label) - (cell[factor] == first))
+                    for name, cell in zip(arms, cells, strict=True)
+                }
     return arms
 
 
