@@ -12,6 +12,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from econevents.engine.annotations import defined_in, settle
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.scenario import Origin, Scenario
 from econevents.engine.state import LOADED
@@ -30,6 +31,9 @@ def load(scenario: str | Path | Scenario) -> Scenario:
     Inside a scenario's file, a path counts from that file's folder.
     """
     if isinstance(scenario, Scenario):
+        if scenario._module == "__main__":  # a script or a notebook, which workers do not have
+            settle(defined_in(sys.modules["__main__"]))
+        settle(scenario.parts)
         return _located(scenario)
     if not isinstance(scenario, str | Path):
         raise InputError(f"{scenario!r} is no scenario. Give a name, a file, or ee.Scenario(…).")
@@ -108,6 +112,8 @@ def _isolated(module: ModuleType, path: Path) -> Iterator[dict[Path, bytes]]:
     bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield sources
+        for name in (module.__name__, *_neighbours(path.parent)):
+            settle(defined_in(sys.modules[name]))
     finally:
         sys.dont_write_bytecode = bytecode
         sys.path.remove(str(path.parent))
