@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from typing import Protocol
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from econevents.engine.errors import InputError
 from econevents.engine.times import Time, seconds, time_text
@@ -65,8 +66,13 @@ class Source:
             )
         # Before pandas 3, a cast to `str` would turn a null into the word "None".
         types = {column: kind for column, kind in columns.items() if kind is not str}
+        texts = {
+            column: table[column].astype(object).map(str, na_action="ignore").astype(object)
+            for column in columns.keys() - types.keys()
+            if infer_dtype(table[column]) not in ("string", "empty") and table[column].notna().any()
+        }
         try:
-            return table[list(columns)].astype(types).reset_index(drop=True)
+            return table[list(columns)].assign(**texts).astype(types).reset_index(drop=True)
         except (ValueError, TypeError) as error:
             raise NoTableError(
                 f"The table {name!r} has a value of the wrong type: {error}"

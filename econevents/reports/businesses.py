@@ -5,6 +5,7 @@ import pandas as pd
 from econevents.geography.maps import Map
 from econevents.reports import style, words
 from econevents.reports.arms import Control, agents_of, numbers
+from econevents.reports.attributes import businesses
 from econevents.reports.blocks import Card, Cell, Plate, Section, Table, embedded
 from econevents.reports.maps import plot_gains, plot_town, stored_map
 from econevents.reports.words import heading, number
@@ -28,12 +29,7 @@ def map_section(run: Run, control: Control | None) -> Section | None:
 
 
 def _businesses(agents: pd.DataFrame) -> pd.DataFrame:
-    firms = agents[agents["kind"] == "business"]
-    table = firms.reindex(columns=["name", "category"]).astype(object).fillna("").astype(str)
-    table = table.assign(**{name: numbers(firms, name) for name in ("lon", "lat", "sales")})
-    table["name"] = table["name"].mask(table["name"] == "", table.index.to_series())
-    table["category"] = table["category"].replace("", "other")
-    return table.dropna()
+    return businesses(agents).assign(sales=numbers(agents, "sales")).dropna()
 
 
 def _revenue(town: Map, firms: pd.DataFrame, unit: str) -> Plate:

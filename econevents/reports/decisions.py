@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from econevents.analysis.bundled import has_bundled
 from econevents.reports.blocks import Section, Table
 from econevents.reports.words import MISSING, cost
 from econevents.runs.reading import Run
 
 
 def decisions_section(run: Run) -> Section | None:
-    if "decisions" not in run.table_names() or (calls := run.table("decisions")).empty:
+    if not has_bundled(run, "decisions") or (calls := run.table("decisions")).empty:
         return None
     usage = run.info.llm
     lead = (

@@ -16,6 +16,7 @@ from econevents.geography.drawing import draw_base
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.reports import style
+from econevents.reports.attributes import has_town
 from econevents.runs.reading import Run
 
 _DIVERGING = LinearSegmentedColormap.from_list(
@@ -28,9 +29,7 @@ def map_of(params: Mapping[str, Any]) -> Map | None:
 
 
 def stored_map(run: Run) -> Map | None:
-    # A scenario's own `map` parameter may be any file.
-    stored = run.info.inputs.get("map")
-    if stored is None or not (stored.file or "").endswith(".map") or not (file := run.input("map")):
+    if not has_town(run) or not (file := run.input("map")):
         return None
     return Map.from_bytes(file.data)
 

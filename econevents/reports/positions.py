@@ -3,7 +3,8 @@
 import geopandas as gpd
 
 from econevents.engine.errors import unknown
-from econevents.reports.arms import agents_of, numbers
+from econevents.reports.arms import agents_of
+from econevents.reports.attributes import located
 from econevents.runs.reading import Run
 
 
@@ -15,6 +16,6 @@ def located_agents(run: Run, kind: str | None) -> gpd.GeoDataFrame:
             raise unknown("kind of agent", kind, kinds)
         # Other kinds' columns go, and with their gaps gone, a flag is a boolean again.
         table = table[table["kind"] == kind].dropna(axis="columns", how="all").infer_objects()
-    lon, lat = numbers(table, "lon").align(numbers(table, "lat"), join="inner")
-    points = gpd.GeoSeries.from_xy(lon, lat, index=lon.index, crs="EPSG:4326")
+    sites = located(table, "lon", "lat")
+    points = gpd.GeoSeries.from_xy(sites["lon"], sites["lat"], index=sites.index, crs="EPSG:4326")
     return gpd.GeoDataFrame(table, geometry=points.reindex(table.index))

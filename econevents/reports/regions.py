@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
+from econevents.analysis.bundled import TABLES, has_bundled
 from econevents.reports import style, words
+from econevents.reports.arms import agents_of
+from econevents.reports.attributes import settlements
 from econevents.reports.blocks import Card, Plate, Section, embedded
 from econevents.runs.reading import Run
 
@@ -18,9 +21,9 @@ _MOST_NAMED = 40
 
 
 def region_section(run: Run, which: str = "") -> Section | None:
-    if "routes" not in run.table_names() or "x_km" not in (agents := run.table("agents")):
+    if not has_bundled(run, "routes") or (towns := settlements(agents := agents_of(run))).empty:
         return None
-    towns, routes = agents.dropna(subset="x_km"), run.table("routes")
+    routes = run.table("routes")[["time", *TABLES["routes"]]].dropna()
     homes = agents["town"].value_counts() if "town" in agents else pd.Series()
     towns = towns.assign(people=towns["name"].map(homes).fillna(0))
     times = sorted({routes["time"].min(), routes["time"].max()}) if len(routes) else [None]

@@ -4,6 +4,7 @@ import pandas as pd
 
 from econevents.analysis import Activity
 from econevents.analysis.baskets import MOST_FITTED, RESAMPLES
+from econevents.analysis.bundled import has_bundled
 from econevents.analysis.sources import Source
 from econevents.engine.times import DAY
 from econevents.reports.arms import names_of
@@ -36,7 +37,7 @@ def trade_section(run: Run, activity: Activity) -> Section | None:
             lead += " No price changed."
     tables = [_best_sellers(sales, names), *_queues(run, names)]
     # Loading scikit-learn would add a third to the time of a short, plain report.
-    if "posts" in run.table_names() or run.info.time >= _LONG_RUN:
+    if has_bundled(run, "posts") or run.info.time >= _LONG_RUN:
         tables += _baskets(activity)
     return Section("Trade", lead, [Cards(cards), *tables])
 

@@ -15,27 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from econevents.analysis.bundled import is_namesake
 from econevents.engine.errors import InputError
 from econevents.runs.reading import Run
 from econevents.runs.watching import reached, watch
 
 _A_RUNS_OWN = {"tables", "checkpoints", "source", "parent"}
-# A scenario may give one of these names to a table of its own, which is then left out.
-_BUNDLED = {
-    "closures": "edges",
-    "conversations": "conversation speaker listeners text",
-    "decisions": "agent key",
-    "follows": "follower followed following",
-    "memories": "agent",
-    "opinions": "member",
-    "posts": "author",
-    "price_changes": "business item price",
-    "remarks": "speaker",
-    "routes": "kind x1 y1 x2 y2 condition",
-    "stress": "agent score value reason",
-    "trips": "agent origin destination arrival",
-    "whereabouts": "agent node",
-}
 _DEEPEST = 8
 
 
@@ -126,19 +111,16 @@ class Served(Run):
         return self.root.inside(super().source_path(name))
 
     def table(self, name: str, start: int | None = None, end: int | None = None) -> pd.DataFrame:
-        return self.rows(name, start, end)
+        return _read(name, self._files(name), start, end, {})
 
     def _files(self, name: str) -> list[Path]:
-        files = [
-            *map(self.root.inside, sorted((self.path / "tables" / name).glob("[!.]*.parquet")))
-        ]
-        if files and name in _BUNDLED and {*_BUNDLED[name].split()} - _columns(files[0]):
-            return []
-        return files
+        return [*map(self.root.inside, sorted((self.path / "tables" / name).glob("[!.]*.parquet")))]
 
     def has(self, name: str) -> bool:
         """Whether it has a bundled part's table of this name, with rows or without."""
-        return bool(self._files(name)) or (name in self.table_names() and self.is_running)
+        if files := self._files(name):
+            return not is_namesake(name, files)
+        return name in self.table_names() and self.is_running
 
     def rows(
         self,
@@ -151,24 +133,11 @@ class Served(Run):
     ) -> pd.DataFrame:
         """From `start` to just before `end`, where a column of `among` holds one of its values.
 
-        `ending` includes the rows that describe the run's present end.
+        `ending` includes the rows that describe the run's present end. A scenario's own table
+        under a bundled one's name gives no rows here: `table` reads it.
         """
-        low, high = start or 0, (1 << 62) if end is None else end
-        wanted = (pc.field("time") >= low) & (pc.field("time") < high)
-        if among:
-            tests = [pc.field(k).isin(pa.array(v, pa.string())) for k, v in among.items()]
-            wanted &= reduce(or_, tests)
-        try:
-            files = [file for file in self._files(name) if ending or file.stem != "end"]
-            spans = [_span(file, file.stat().st_mtime_ns) for file in files]
-            found = [
-                pq.read_table(file, filters=wanted, use_threads=False)
-                for file, (first, last) in zip(files, spans, strict=True)
-                if first < high and last >= low
-            ] or [pq.read_schema(file).empty_table() for file in files[:1]]
-        except (OSError, ValueError) as error:
-            raise InputError(f"The table {name} cannot be read: {error}") from None
-        return pa.concat_tables(found).to_pandas() if found else pd.DataFrame({"time": []})
+        files = [file for file in self._files(name) if ending or file.stem != "end"]
+        return _read(name, [] if is_namesake(name, files) else files, start, end, among)
 
     def latest(self, name: str, time: int, count: int, **among: list[str]) -> pd.DataFrame:
         """The last rows up to `time`, looking no further back than it takes to find them."""
@@ -186,9 +155,24 @@ class Served(Run):
         return everyone.drop_duplicates("agent").set_index("agent")
 
 
-@lru_cache(maxsize=1000)
-def _columns(file: Path) -> set[str]:
-    return set(pq.read_schema(file).names)
+def _read(
+    name: str, files: list[Path], start: int | None, end: int | None, among: dict[str, list[str]]
+) -> pd.DataFrame:
+    low, high = start or 0, (1 << 62) if end is None else end
+    wanted = (pc.field("time") >= low) & (pc.field("time") < high)
+    if among:
+        tests = [pc.field(k).isin(pa.array(v, pa.string())) for k, v in among.items()]
+        wanted &= reduce(or_, tests)
+    try:
+        spans = [_span(file, file.stat().st_mtime_ns) for file in files]
+        found = [
+            pq.read_table(file, filters=wanted, use_threads=False)
+            for file, (first, last) in zip(files, spans, strict=True)
+            if first < high and last >= low
+        ] or [pq.read_schema(file).empty_table() for file in files[:1]]
+    except (OSError, ValueError) as error:
+        raise InputError(f"The table {name} cannot be read: {error}") from None
+    return pa.concat_tables(found).to_pandas() if found else pd.DataFrame({"time": []})
 
 
 @lru_cache(maxsize=100_000)

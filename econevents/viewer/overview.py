@@ -9,6 +9,7 @@ import pandas as pd
 
 from econevents.analysis.comparison import first_divergence
 from econevents.engine.times import seconds
+from econevents.reports.attributes import has_town, settlements
 from econevents.reports.words import heading
 from econevents.viewer.folders import Served
 
@@ -24,7 +25,8 @@ _ACTORS = ("agent", "author", "speaker", "buyer", "giver", "asker", "member", "p
 
 def describe(run: Served) -> dict[str, Any]:
     info = run.info
-    has_map = "map" in info.inputs and info.inputs["map"].file and run.has("trips")
+    has_map = has_town(run) and run.has("trips")
+    has_region = run.has("routes") and len(settlements(run.agents())) > 0
     first_day = info.params.get("start_date")
     return info.model_dump(
         include={"scenario", "seed", "status", "until", "pulse", "currency", "controls"}
@@ -32,7 +34,7 @@ def describe(run: Served) -> dict[str, Any]:
         "id": run.root.id_of(run.path),
         "time": run.time,
         "start_weekday": date.fromisoformat(first_day).weekday() if has_map and first_day else None,
-        "kind": "streets" if has_map else "region" if run.has("routes") else "charts",
+        "kind": "streets" if has_map else "region" if has_region else "charts",
         "has_follows": run.has("follows"),
         "uses_model": bool(info.params.get("model") or info.llm.calls or info.llm.inherited_calls),
         "marks": marks(run),
@@ -63,7 +65,7 @@ def metrics(run: Served) -> dict[str, Any]:
 
 
 def region(run: Served, time: int) -> dict[str, Any]:
-    towns = run.agents().reindex(columns=["name", "x_km", "y_km", "group"]).dropna(subset="x_km")
+    towns = settlements(run.agents())
     # A pulse's map and readings are written as it ends.
     pulse = run.info.pulse
     ends = min(time // pulse + 1, max(1, run.time // pulse)) * pulse
@@ -82,7 +84,7 @@ def region(run: Served, time: int) -> dict[str, Any]:
 
 
 def follows(run: Served, time: int) -> dict[str, Any]:
-    if (rows := run.rows("follows", end=time + 1)).empty:
+    if (rows := run.rows("follows", end=time + 1).dropna()).empty:
         return {"edges": [], "total": 0}
     ties = rows.drop_duplicates(["follower", "followed"], keep="last").query("following")
     pairs, followers = ties[["follower", "followed"]].to_numpy().tolist(), Counter(ties["followed"])
@@ -95,14 +97,16 @@ def events(run: Served, time: int) -> dict[str, Any]:
     found: list[dict[str, Any]] = [
         m | {"kind": "intervention", "agent": None} for m in marks(run) if m["time"] <= time
     ]
-    for name in sorted(set(run.table_names()) - _QUIET):
-        recent = run.rows(name, max(1, time - 48 * run.info.pulse), time + 1).tail(_MOST_EVENTS)
+    for name in run.table_names():
+        if name in _QUIET and run.has(name):
+            continue
+        recent = run.table(name, max(1, time - 48 * run.info.pulse), time + 1).tail(_MOST_EVENTS)
         for row in records(recent):
-            when, actor = row.pop("time"), next((row.pop(k) for k in _ACTORS if row.get(k)), None)
+            named = (k for k in _ACTORS if row.get(k) and isinstance(row[k], str))
+            when, actor = row.pop("time"), next(map(row.pop, named), None)
             facts = ", ".join(f"{k} {_brief(v)}" for k, v in row.items() if v not in (None, ""))
-            found.append(
-                {"time": when, "kind": name, "text": row.get("text", facts), "agent": actor}
-            )
+            text = row["text"] if isinstance(row.get("text"), str) else facts
+            found.append({"time": when, "kind": name, "text": text, "agent": actor})
     return {"events": sorted(found, key=lambda event: -event["time"])[:_MOST_EVENTS]}
 
 

@@ -26,8 +26,9 @@ Sections = Iterator[tuple[str, pd.DataFrame]]
 
 def search(run: Served, text: str) -> dict[str, Any]:
     agents = run.agents().reindex(columns=["name"]).reset_index(names="id")
-    agents["name"] = agents["name"].astype(object).where(agents["name"].notna(), agents["id"])
-    labels = (agents["id"].astype(str) + " " + agents["name"].astype(str)).str.lower()
+    names = agents["name"].astype(object).where(agents["name"].notna(), agents["id"])
+    agents["name"] = names.astype(str)
+    labels = (agents["id"].astype(str) + " " + agents["name"]).str.lower()
     return {"agents": records(agents[labels.str.contains(text.lower(), regex=False)].head(20))}
 
 
@@ -39,7 +40,7 @@ def profile(run: Served, agent: str, time: int) -> dict[str, Any]:
     return {
         "id": agent,
         "kind": attributes.pop("kind", agent.partition("-")[0]),
-        "name": attributes.pop("name", agent),
+        "name": str(attributes.pop("name", agent)),
         "attributes": attributes,
         "sections": [
             {"title": title, "columns": [*rows], "rows": [[*row.values()] for row in records(rows)]}

@@ -12,6 +12,7 @@ from econevents.engine.errors import InputError
 from econevents.engine.times import DAY, HOUR
 from econevents.geography import Map, Router
 from econevents.geography.map_input import MapInput
+from econevents.reports.attributes import businesses, has_town
 from econevents.viewer.folders import Served
 
 LONGEST_WINDOW = 6 * HOUR
@@ -20,7 +21,7 @@ _router = lru_cache(maxsize=4)(Router)
 
 
 def town_of(run: Served) -> Map:
-    if (stored := run.input("map")) is None:
+    if not has_town(run) or (stored := run.input("map")) is None:
         raise InputError("This run has no map, or keeps it private.")
     return MapInput(stored.name, stored.data).map
 
@@ -46,7 +47,7 @@ def base_map(run: Served) -> dict[str, Any]:
     town, agents = town_of(run), run.agents()
     points, courses = _courses(town)
     water = [part for shape in town.water for part in shapely.get_parts(shape)]
-    shops = agents[agents["kind"] == "business"].reindex(columns=["name", "category", "lon", "lat"])
+    shops = businesses(agents)
     sites = _metres(town, shops[["lon", "lat"]])
     return {
         "attribution": town.attribution,
