@@ -79,8 +79,8 @@ def whole(amount: object, what: str) -> int:
             "Use world.money(x) for an amount in the main unit, or round(x) for a share of one."
         )
     if not 0 <= amount < LIMIT:
-        fix = f" {_COUNT_LESS}" if amount > 0 else ""
-        raise ScenarioError(f"{what} must be from 0 to {LIMIT:,}, not {size_of(int(amount))}.{fix}")
+        shown, fix = size_of(int(amount)), f" {_COUNT_LESS}" if amount > 0 else ""
+        raise ScenarioError(f"{what} must be from 0 to {LIMIT - 1:,}, not {shown}.{fix}")
     return int(amount)
 
 
