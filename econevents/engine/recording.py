@@ -51,7 +51,7 @@ class Record:
         if tuple(map(type, values)) != self._types:
             values = self._converted(values)
         for index in self._wholes:
-            if (value := values[index]) and not -LARGEST - 1 <= value <= LARGEST:
+            if (value := values[index]) and value.bit_length() > 63 and value != -LARGEST - 1:
                 raise self._too_large(list(self.columns)[index + 1], value)
         self.cells.append(self._clock.now)
         self.cells += values
