@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from econevents.analysis.contrasts import estimate_study, headline, is_last, is_level, is_quadratic
-from econevents.analysis.estimates import TIED
 from econevents.analysis.groups import COUNTS
 from econevents.analysis.outcomes import WHOLE
 from econevents.engine.files import write_file
@@ -86,15 +85,18 @@ def _is_outdated(effects: Path) -> bool:
 
 
 def _estimate(row: Any, *, signed: bool = False) -> Cell:
-    cell = _interval(row.estimate, row.low, row.high, signed=signed)
-    return Cell(cell.text, "tied") if row.note == TIED else cell
+    return _interval(row.estimate, row.low, row.high, row.n, signed=signed)
 
 
-def _interval(value: float, low: float, high: float, *, signed: bool = False) -> Cell:
+def _interval(value: float, low: float, high: float, n: int, *, signed: bool = False) -> Cell:
     if not math.isfinite(value):
         return Cell(MISSING)
     places = words.decimals([value, low, high])
-    span = f"{number(low, places)} to {number(high, places)}" if math.isfinite(low) else ""
+    span = (
+        f"{number(low, places)} to {number(high, places)}"
+        if math.isfinite(low)
+        else "tied" * (n > 1)
+    )
     return Cell(number(value, places, signed=signed), span)
 
 
@@ -105,7 +107,7 @@ def _effects(table: pd.DataFrame) -> Iterator[Table]:
             [
                 _outcome(each),
                 _estimate(each, signed=True),
-                _interval(each.ratio, each.ratio_low, each.ratio_high),
+                _interval(each.ratio, each.ratio_low, each.ratio_high, each.n),
                 *map(words.p_value, (each.p, each.p_adjusted, each.p_permutation)),
                 number(each.cliffs_delta, 2),
                 f"{each.n:,}",

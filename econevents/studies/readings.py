@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +17,8 @@ from econevents.studies.designs import Measure
 
 if TYPE_CHECKING:
     import pandas as pd
+
+log = logging.getLogger("econevents")
 
 SEAL = "seal"
 
@@ -82,12 +85,20 @@ def matched_readings(folder: StudyFolder, arms: Sequence[str]) -> pd.DataFrame:
     from econevents.analysis.contrasts import is_outcome
     from econevents.analysis.outcomes import Outcomes
 
-    parts = []
+    parts, unmatched = [], set()
     for each in folder.used():
         stored, outcomes = folder.readings_of(each), Outcomes(folder.plan, folder.runs(each))
         kept = stored[stored["arm"].isin(arms) & ~is_outcome(stored, outcomes, folder.plan)]
         rows = [*kept[READING_COLUMNS].itertuples(index=False, name=None), *outcomes.rows(arms)]
         parts.append(as_table(rows).assign(**each._asdict()))
+        counts = outcomes.counts(dict.fromkeys(arms, 1))
+        unmatched |= {row["metric"] for row in counts if row["unmatched"]}
+    if unmatched:
+        log.warning(
+            "The means of %s leave out agents that any of these arms lacks: %s.",
+            ", ".join(sorted(unmatched)),
+            ", ".join(arms),
+        )
     return pd.concat(parts, ignore_index=True) if parts else folder.readings()
 
 
