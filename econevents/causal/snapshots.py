@@ -5,14 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from itertools import islice
 from typing import Any
 
-from econevents.causal.values import PLAIN, Decoder, Encoder, UnsavableError
+from econevents.causal import members
 from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.ledger import Account
 from econevents.engine.packing import inflated, packed, unpacked
-from econevents.engine.state import Agent, Stateful
 from econevents.engine.world import World
 
 MOST_BYTES = 4_000_000_000
@@ -35,31 +33,18 @@ def uncollected() -> Iterator[None]:
 @uncollected()
 def snapshot(world: World) -> bytes:
     world._check_params()
-    encoder = Encoder(world.scenario._types, world._ledger.accounts())
-    events = []
-    for event in world.events():
-        try:
-            events.append(encoder.encode(event))
-        except UnsavableError as problem:
-            where = f"{type(event.target).__name__}.{event.handler}"
-            raise ScenarioError(f"The event for {where} holds {problem}.") from None
-    members = [_member(member, encoder) for member in (*world._parts.values(), *world.agents())]
-    known = len(members)
-    # The departed may refer to others who have departed.
-    while waiting := list(islice(encoder.departed, len(members) - known, None)):
-        members += [_member(agent, encoder) for agent in waiting]
+    saved, numbers = members.save(world)
     state = {
         "time": world.now,
         "currency": [world.currency, world.minor_units],
         "parts": {name: part.version for name, part in world._parts.items()},
-        "events": events,
-        "members": members,
+        **saved,
         "accounts": [
             (a.id, a.owner, a.sector, a.good, a.floor, a.opening, a.balance, a.is_open)
-            for a in encoder.accounts
+            for a in numbers
         ],
         "owned": {
-            owner: [encoder.accounts[account] for account in accounts]
+            owner: [numbers[account] for account in accounts]
             for owner, accounts in world._owners.accounts.items()
         },
         "postings": world._ledger.postings,
@@ -85,22 +70,6 @@ def _counts(world: World) -> dict[str, dict[str, int]]:
         "tries": world._tries,
         "refusals": world._refusals,
     }
-
-
-def _member(member: Stateful, encoder: Encoder) -> list[Any]:
-    cls = type(member)
-    try:
-        class_name = encoder.name_of(cls) if isinstance(member, Agent) else None
-    except UnsavableError as problem:
-        raise ScenarioError(f"The world holds {problem}.") from None
-    fields = member._state()
-    for name, value in fields.items():
-        try:
-            if (kind := type(value)) not in PLAIN and (kind is not int or value.bit_length() > 63):
-                fields[name] = encoder.encode(value)
-        except UnsavableError as problem:
-            raise ScenarioError(f"{cls.__name__}.{name} holds {problem}.") from None
-    return [member.id, class_name, member._present, member._scheduled, fields]
 
 
 @uncollected()
@@ -131,9 +100,9 @@ def restore(world: World, state: dict[str, Any]) -> None:
         raise InputError(
             f"The checkpoint has parts that this scenario lacks: {', '.join(missing)}."
         )
-    members: dict[str, Stateful] = {name: world._install(classes[name]) for name in state["parts"]}
-    accounts = _restore_books(world, state)
-    old = _restore_members(world, state, members, accounts)
+    for name in state["parts"]:
+        world._install(classes[name])
+    old = members.restore(world, state, _restore_books(world, state))
 
     world._luck.begin(state["pulse"])
     for purpose, counters in state["draws"].items():
@@ -150,7 +119,7 @@ def restore(world: World, state: dict[str, Any]) -> None:
             raise InputError(f"The checkpoint is from a later version of {type(part).__name__}.")
         if version < part.version:
             part.migrate(world, version, old)
-    _require_fields(world)
+    _require_fields(world, state)
 
 
 def _restore_books(world: World, state: dict[str, Any]) -> list[Account]:
@@ -167,38 +136,13 @@ def _restore_books(world: World, state: dict[str, Any]) -> list[Account]:
     return accounts
 
 
-def _restore_members(
-    world: World, state: dict[str, Any], members: dict[str, Stateful], accounts: list[Account]
-) -> dict[Any, dict[str, Any]]:
-    """Returns the saved fields that their owners no longer declare."""
-    decoder = Decoder(world.scenario._types, members, accounts)
-    for name, class_name, present, scheduled, _ in state["members"]:
-        if class_name is not None:
-            members[name] = agent = object.__new__(decoder.class_of(class_name))
-            world._attach(agent, name)
-            agent._present = present
-            if present:
-                world._admit(agent)
-        members[name]._scheduled = scheduled
-    for event in decoder.all(state["events"]):
-        world._clock.push(event)
-    old: dict[Any, dict[str, Any]] = {}
-    for name, _, _, _, fields in state["members"]:
-        member = members[name]
-        if fields.keys() != member._fields.keys():
-            member._set_defaults()
-        for field, value in zip(fields, decoder.all(fields.values()), strict=True):
-            if field in member._fields:
-                setattr(member, field, value)
-            else:
-                old.setdefault(member, {})[field] = value
-    return old
-
-
-def _require_fields(world: World) -> None:
-    for agent in {type(agent): agent for agent in world.agents()}.values():
+def _require_fields(world: World, state: dict[str, Any]) -> None:
+    """A field that was declared and unset stays so. A new one needs a value."""
+    saved = state.get("classes", {}).items()
+    had = {(name.rpartition(".")[2], field) for name, (_, fields, _) in saved for field in fields}
+    for cls, agent in {type(agent): agent for agent in world.agents()}.items():
         for field in agent._fields:
-            if not hasattr(agent, field):
+            if not hasattr(agent, field) and (cls.__name__, field) not in had:
                 raise ScenarioError(
-                    f"{type(agent).__name__}.{field} is not in the checkpoint. Give it a default."
+                    f"{cls.__name__}.{field} is not in the checkpoint. Give it a default."
                 )

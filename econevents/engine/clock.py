@@ -113,6 +113,7 @@ class Clock(simpy.Environment):
 
     def advance(self, time: int) -> None:
         """Do everything before `time`, and nothing at it but closing a pulse."""
+        self._world._watch.start()
         self.call(time, STOP, self._stop)
         self._running = True
         step = self.step

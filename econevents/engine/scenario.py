@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from enum import Enum
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from econevents.engine.declarations import Metric, Param, RecordColumns, summary
 from econevents.engine.errors import InputError, ScenarioError, unknown
@@ -17,6 +17,9 @@ from econevents.engine.inputs import Input
 from econevents.engine.parameters import Parameter
 from econevents.engine.state import Agent, Part, role
 from econevents.engine.times import Time, seconds, time_text
+
+if TYPE_CHECKING:
+    from econevents.engine.surroundings import Surroundings
 
 # Arguments of Scenario and Simulation, beside which parameters are passed by keyword.
 _RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every", "llm"}
@@ -61,6 +64,9 @@ class Scenario:
         self.parameters: dict[str, Parameter] = {}
         self._types: dict[str, type] = {}
         self._origin: Origin | None = None
+        self._surroundings: Surroundings | None = None
+        self._restless: frozenset[str] = frozenset()
+        """The variables outside the world that a run has been seen to change."""
         self.studies = {study.name: study for study in studies}
         self._add(parts, name, types, defaults)
 
@@ -133,8 +139,10 @@ class Scenario:
     def _add_types(self, classes: Iterable[type], scope: str) -> None:
         for cls in classes:
             if cls not in self._types.values():
-                taken = cls.__name__ in self._types
-                self._types[f"{scope}.{cls.__name__}" if taken else cls.__name__] = cls
+                name = f"{scope}.{cls.__name__}" if cls.__name__ in self._types else cls.__name__
+                if name in self._types:  # format 1 gives this name to the last
+                    self._types[f"{len(self._types)}.{name}"] = self._types[name]
+                self._types[name] = cls
 
     def _parameter(self, name: str) -> Parameter:
         if name not in self.parameters:
@@ -185,6 +193,10 @@ class Scenario:
         if folder and isinstance(value, str | Path) and (folder / value).is_file():
             return folder / value
         return value
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy may get more parts, and in another process every value has another id.
+        return vars(self) | {"_surroundings": None}
 
     def __repr__(self) -> str:
         parts = ", ".join(part.__name__ for part in self.parts)

@@ -7,9 +7,11 @@ import inspect
 import re
 from collections import deque
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
+from econevents.engine.contents import attributes_of
 from econevents.engine.declarations import Param, RecordColumns, derived
 from econevents.engine.errors import ScenarioError
 from econevents.engine.luck import Random
@@ -27,6 +29,14 @@ class REQUIRED:
 
 _IMMUTABLE = (bool, int, float, str, bytes, type(None))
 _ENGINE_FIELDS = frozenset({"id", "world", "_key", "_present", "_scheduled"})
+_engine_fields = attrgetter(*_ENGINE_FIELDS)
+
+
+class Replaced(partial[Any]):
+    """A part's step that another part decides. Its one argument is the step as it was."""
+
+    __self__: Stateful
+    __name__: str
 
 
 class Stateful:
@@ -35,6 +45,7 @@ class Stateful:
     _fields: ClassVar[dict[str, Any]] = {}
     _kind: ClassVar[str]
     _title: ClassVar[str]
+    _sets_fields: ClassVar[bool]
 
     if TYPE_CHECKING:
         id: str
@@ -47,6 +58,7 @@ class Stateful:
         cls._kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         cls._title = title_of(cls)
         cls._fields = _declared_fields(cls)
+        cls._sets_fields = getattr(cls.__init__, "__module__", __name__) == __name__
 
     def random(self, purpose: str) -> Random:
         """Luck for one purpose. Draws by others, or for other purposes, never move it."""
@@ -67,22 +79,39 @@ class Stateful:
 
     def _state(self) -> dict[str, Any]:
         """The fields that have a value. Anything undeclared would be lost, so it raises."""
+        if (fields := self._only_fields()) is not None:
+            return fields
         cls: type = type(self)
-        # Asking for `vars` slows every later read of an attribute, so count the attributes first.
-        if len(gc.get_referents(self)) == 1 + len(_ENGINE_FIELDS) + len(self._fields):
-            try:
-                return {name: getattr(self, name) for name in self._fields}
-            except AttributeError:
-                pass
-        values = vars(self)
+        values = attributes_of(self)
         for name in values.keys() - self._fields.keys() - _ENGINE_FIELDS:
-            if not _needs_no_saving(cls, name):
+            if not (_needs_no_saving(cls, name) or self._is_replaced(name, values[name])):
                 raise ScenarioError(
                     f"{cls.__name__}.{name} is not declared, so a checkpoint would lose it. Add "
                     f"`{name}: {type(values[name]).__name__}` to the body of class {cls.__name__}, "
                     "or make it a method marked @ee.derived if it is a cache."
                 )
         return {name: values[name] for name in self._fields if name in values}
+
+    def _only_fields(self) -> dict[str, Any] | None:
+        """The fields, if it is plain that each is set and nothing else is.
+
+        Asking for `vars` slows every later read of an attribute, so this asks the collector.
+        """
+        held = gc.get_referents(self)
+        cls = type(self)
+        # With an `__init__` of its own, a field may be unset, and read from the class instead.
+        if len(held) != 1 + len(_ENGINE_FIELDS) + len(cls._fields) or not cls._sets_fields:
+            return None
+        try:
+            fields = {name: getattr(self, name) for name in cls._fields}
+        except AttributeError:
+            return None
+        # Likewise after `del`, when an undeclared attribute could make up the count.
+        expected = (cls, *_engine_fields(self), *fields.values())
+        return fields if sum(map(id, held)) == sum(map(id, expected)) else None
+
+    def _is_replaced(self, name: str, value: object) -> bool:
+        return type(value) is Replaced and value.__self__ is self and value.__name__ == name
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {getattr(self, 'id', 'not yet added')}>"
@@ -101,7 +130,7 @@ def role(member: object) -> tuple[str, Any] | None:
 @cache
 def _needs_no_saving(cls: type, name: str) -> bool:
     declared = inspect.getattr_static(cls, name, None)
-    return isinstance(declared, Param | RecordColumns | derived) or bool(role(declared))
+    return isinstance(declared, Param | RecordColumns | derived)
 
 
 def _declared_fields(cls: type[Stateful]) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from decimal import ROUND_HALF_UP, Decimal
-from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar, overload
 
@@ -16,6 +17,7 @@ from econevents.engine.accounts import Owners
 from econevents.engine.clock import CLOSE, OPEN, Clock, Event
 from econevents.engine.declarations import Metric, Param, ParameterChanged
 from econevents.engine.errors import ScenarioError
+from econevents.engine.hidden_state import Watch
 from econevents.engine.ledger import LIMIT, Account, Ledger, whole
 from econevents.engine.luck import Luck, key_of
 from econevents.engine.measuring import measure
@@ -23,7 +25,7 @@ from econevents.engine.parameters import is_changeable
 from econevents.engine.population import Population
 from econevents.engine.recording import Recorder
 from econevents.engine.scenario import Scenario, members
-from econevents.engine.state import Agent, Part, Stateful, title_of
+from econevents.engine.state import Agent, Part, Replaced, Stateful, title_of
 from econevents.engine.times import FOREVER, Time, seconds, time_text
 from econevents.engine.wakeups import WakeUps
 
@@ -42,16 +44,18 @@ class Params(SimpleNamespace):
 
 
 class _Reactions(dict[type, list[Callable[["World", Any], None]]]):
-    """The reactions to each class of news, found by its title the first time."""
+    """The reactions to each class of news and to its bases, found by title the first time."""
 
     def __init__(self) -> None:
-        self._by_title: defaultdict[str, list[Any]] = defaultdict(list)
+        self._all: list[tuple[str, Callable[[World, Any], None]]] = []
 
     def add(self, kind: type, reaction: Callable[[World, Any], None]) -> None:
-        self._by_title[title_of(kind)].append(reaction)
+        self._all.append((title_of(kind), reaction))
+        self.clear()
 
     def __missing__(self, kind: type) -> list[Any]:
-        return self.setdefault(kind, self._by_title[title_of(kind)])
+        titles = {title_of(base) for base in kind.__mro__}
+        return self.setdefault(kind, [react for title, react in self._all if title in titles])
 
 
 class World:
@@ -86,6 +90,7 @@ class World:
         self._services: dict[str, Any] = {}  # what reaches outside the simulation; never saved
         self._building = False
         self._uses_simpy = False
+        self._watch = Watch(scenario)
 
     def money(self, amount: float) -> int:
         """The minor units in an amount of the main unit, to the nearest one."""
@@ -203,7 +208,7 @@ class World:
         return [event for event in self._clock.events() if target in (None, event.target)]
 
     def announce(self, news: object) -> None:
-        """Tell the parts that react to this class of news, at once and in their order."""
+        """Tell the parts that react to this class of news or a base, at once and in their order."""
         for react in self._reactions[type(news)]:
             react(self, news)
 
@@ -248,7 +253,9 @@ class World:
         for name, step in members(cls, "replacement"):
             owner = self._owner_of(step)
             usual = getattr(owner, step.__name__)
-            setattr(owner, step.__name__, partial(getattr(part, name), usual))
+            replaced = Replaced(getattr(part, name), usual)
+            replaced.__self__, replaced.__name__ = owner, step.__name__
+            setattr(owner, step.__name__, replaced)
         return part
 
     def _owner_of(self, step: Callable[..., Any]) -> Part:
@@ -262,9 +269,10 @@ class World:
         # All are installed first, so that a part may look to one that is listed after it.
         parts = [self._install(cls) for cls in classes]
         self._building = True
-        for part in parts:
-            part.build(self)
-            self._owners.adopt(part)
+        with self._watch.building() if parts else nullcontext():
+            for part in parts:
+                part.build(self)
+                self._owners.adopt(part)
         self._building = False
         self._owners.fix_names()
         for name in self.scenario.parameters:
@@ -291,6 +299,15 @@ class World:
                     f"The parameter {name} has been changed in place, which a checkpoint would "
                     "lose. Copy it into a field in `build`, and change that."
                 )
+
+    def _added(self) -> dict[str, Any]:
+        """The attributes that the scenario has set on the world itself."""
+        blank = World(self.scenario, 0, {})
+        # Asking for `vars` slows every later read of an attribute, so count them first. Two
+        # referents are a dict and the class, which say nothing.
+        if len(gc.get_referents(self)) == len(gc.get_referents(blank)) > 2:
+            return {}
+        return {name: value for name, value in vars(self).items() if name not in vars(blank)}
 
     def _start_pulses(self) -> None:
         """Queue the engine's own steps, after a build or a restore."""
