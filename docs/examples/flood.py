@@ -17,9 +17,9 @@ class Flood(ee.Part):
 
     @ee.intervention
     def flood(self, world, days: int = 3):
-        """Close the streets of the area, and empty its shelves."""
+        """Cordon off the area, and empty its shelves."""
         end = world.now + days * ee.DAY
-        world.part(Streets).close_area(world, self.flooded_area, until=end)
+        world.part(Streets).close_area(world, self.flooded_area, until=end, cordon=True)
         world.schedule(self.recede, at=end)
         area = Polygon(self.flooded_area)
         for business in world.agents(Business):

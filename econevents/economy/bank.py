@@ -1,6 +1,7 @@
 """A bank that holds residents' deposits."""
 
 from econevents.economy.households import Resident
+from econevents.economy.prices import LARGEST
 from econevents.engine.declarations import action, metric, param
 from econevents.engine.ledger import Account
 from econevents.engine.results import Result, refuse
@@ -10,7 +11,9 @@ from econevents.engine.world import World
 
 
 class Bank(Part):
-    deposit_rate: float = param(0, "Yearly interest on deposits, paid monthly", live=True, ge=0)
+    deposit_rate: float = param(
+        0, "Yearly interest on deposits, paid monthly", live=True, ge=0, le=LARGEST
+    )
 
     funds: Account
     accounts: dict[Resident, Account] = {}

@@ -62,13 +62,16 @@ class Business(Located):
     """All sales so far, net of VAT."""
     levies: int = 0
     """What other parts' legs have taken from its sales since the last review, less subsidies."""
+    charges: int = 0
+    """The same for lump sums, however they were paid."""
     last_sale: int | None = None
     extra: dict[str, Any] = {}
 
     @derived
     def place(self) -> Place:
-        place: Place = self.world._parts["shops"].places[self.place_id]  # type: ignore[attr-defined]
-        return place
+        from econevents.economy.shops import Shops  # which imports this module
+
+        return self.world.part(Shops).places[self.place_id]
 
     def open_at(self, time_of_week: int) -> bool:
         for start, end in self.place.hours:

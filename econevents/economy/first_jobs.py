@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from econevents.economy.business import Business
 from econevents.economy.households import WORKING_DAYS, Resident
 from econevents.economy.own_data import OwnData
+from econevents.economy.turnover import MOST_JOBS
+from econevents.engine.errors import InputError
 
 if TYPE_CHECKING:
     from econevents.economy.labour import Labour
@@ -72,6 +74,12 @@ def _own(labour: Labour, resident: Resident, business: Business) -> None:
 
 
 def _give_jobs(labour: Labour, workers: list[Resident], jobless: int) -> None:
+    # Turnover has checked what demand calls for. A register can state more.
+    if (stated := sum(labour.world.part(OwnData).staff.values())) > MOST_JOBS:
+        raise InputError(
+            f"The register of businesses gives {stated:,} staff in all, and a town has "
+            f"{MOST_JOBS:,} jobs at most. Check that its column of staff counts people."
+        )
     posts = [b for b, payroll in labour.payrolls.items() for _ in range(payroll.positions)]
     order = labour.random("posts").sample(range(len(posts)), int(_RESIDENTS_SHARE * len(posts)))
     for resident in workers:

@@ -7,7 +7,7 @@ import numpy as np
 
 from econevents.economy.business import Business, Checkout, Customer, Purchase
 from econevents.economy.own_data import OwnData
-from econevents.economy.prices import PriceList
+from econevents.economy.prices import LARGEST, PriceList
 from econevents.economy.registers import Household
 from econevents.engine.declarations import action, derived, flow, metric, on, param
 from econevents.engine.ledger import Account
@@ -52,6 +52,9 @@ class Resident(Customer, Thinker):
     def wake(self, world: World) -> None:
         world.announce(Awake(self))
 
+    def lives_at(self) -> int:
+        return self.world.part(Households).home_node(self)
+
     def money(self) -> int:
         """Cash and deposits, less debt: all the accounts that the resident owns."""
         return sum([account.balance for account in self.world.accounts(self) if not account.good])
@@ -91,7 +94,9 @@ class Sleeping:
 
 class Households(Part):
     residents: int = param(100, "How many residents there are", ge=1, le=1_000_000)
-    savings_days: float = param(40, "The median resident's savings, in days of usual pay", ge=0)
+    savings_days: float = param(
+        40, "The median resident's savings, in days of usual pay", ge=0, le=LARGEST
+    )
     savings_spread: float = param(1.2, "Standard deviation of the log of savings", ge=0, le=4)
 
     utilities: Account

@@ -91,7 +91,7 @@ class InnerLife(Part):
                 for memory in self.memories.recall(customer, category).value:
                     place = memory.about
                     if isinstance(place, Business) and place.category == category:
-                        reachable = shops.streets.router.distance_m(customer.node, place.node) < inf
+                        reachable = shops.streets.access.distance_m(customer.node, place.node) < inf
                         if reachable and place.open_at(shops.streets.time_of_week()):
                             return place
         return usual(customer, category)

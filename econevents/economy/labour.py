@@ -1,14 +1,15 @@
 """Jobs, shifts and wages, with workers and employers from outside the simulation."""
 
 from dataclasses import dataclass, field
-from math import ceil
+from math import ceil, inf
 
 from econevents.economy.business import Business, Closing, Opened
 from econevents.economy.first_jobs import JOB_LOSS_A_DAY, MATCHING, staff_town
 from econevents.economy.households import WORKING_DAYS, Resident
 from econevents.economy.own_data import OwnData
-from econevents.economy.prices import SHIFT_HOURS, PriceList
+from econevents.economy.prices import LARGEST, SHIFT_HOURS, PriceList
 from econevents.economy.shops import Shops
+from econevents.economy.turnover import USUAL_UTILISATION
 from econevents.engine.declarations import (
     ParameterChanged,
     action,
@@ -26,8 +27,6 @@ from econevents.engine.world import World
 from econevents.minds import RollCall
 
 ROSTER_HOUR = 5
-# A business wants enough workers to have this share of their capacity in use.
-USUAL_UTILISATION = 0.65
 
 
 @dataclass(eq=False, slots=True)
@@ -61,9 +60,15 @@ class Labour(Part):
     owner_share: float = param(0.1, "Share of residents who own a business", ge=0, le=1)
     jobless_share: float = param(0.08, "Share of residents without work at the start", gt=0, le=1)
     jobless_income: float = param(
-        0.4, "Daily income of the jobless, from outside, as a share of usual pay", live=True, ge=0
+        0.4,
+        "Daily income of the jobless, from outside, as a share of usual pay",
+        live=True,
+        ge=0,
+        le=LARGEST,
     )
-    minimum_wage: float | None = param(None, "The least pay for an hour", live=True, gt=0)
+    minimum_wage: float | None = param(
+        None, "The least pay for an hour", live=True, gt=0, le=LARGEST
+    )
     outside_workers: int | None = param(
         None,
         "Outsiders who will work for the usual wage. By default, as many as first needed",
@@ -208,7 +213,7 @@ class Labour(Part):
             )
             count = max(0, min(wanted, int(willing) - hired))
             payroll.unfilled, hired = wanted - count, hired + count
-            world.pay(business.cash, self.commuters, count * payroll.wage, "outside wage")
+            world._ledger.pay(business.cash, self.commuters, count * payroll.wage, "outside wage")
             payroll.paid += count * payroll.wage
             self.shops.staff(business, business.workers + count, business.load)
         share = max(hired, 1) / max(self.outside_supply, 1)
@@ -294,7 +299,7 @@ class Labour(Part):
             # Only a payment by another part can have left it short.
             pay = min(pay, employer.cash.balance)
             self.payrolls[employer].paid += pay
-            world.pay(employer.cash, resident.wallet, pay, "wage")
+            world._ledger.pay(employer.cash, resident.wallet, pay, "wage")
         resident.earned_today += pay
 
     @action
@@ -332,6 +337,15 @@ class Labour(Part):
     def employment(self, world: World) -> float:
         """The share of residents with a job or a business."""
         return len(self.jobs) / len(world.agents(Resident))
+
+    @metric
+    def workers_cut_off(self, world: World) -> int:
+        """Residents whom closed streets keep from their place of work."""
+        access = self.shops.streets.access
+        if not access.router.closed:
+            return 0
+        walks = [(resident.lives_at(), job.node) for resident, job in self.jobs.items()]
+        return sum(access.distance_m(home, work) == inf for home, work in walks)
 
     @metric
     def positions(self, world: World) -> int:

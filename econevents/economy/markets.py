@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from econevents.economy.business import Business
 from econevents.engine.luck import Random, keys_of
 from econevents.engine.times import WEEK
-from econevents.geography import Router
+from econevents.geography.access import Access
 
 _SLOT = 1800
 # Keeps the pull of the shop next door finite.
@@ -24,13 +24,13 @@ class Market:
     """
 
     def __init__(
-        self, businesses: Sequence[Business], router: Router, price_power: float, decay: float
+        self, businesses: Sequence[Business], access: Access, price_power: float, decay: float
     ) -> None:
         self.businesses = businesses
         self._price_power = price_power
         self._index = {business: index for index, business in enumerate(businesses)}
         self._keys = keys_of(businesses)
-        self.nearness = _nearness(router, tuple(business.node for business in businesses), decay)
+        self.nearness = _nearness(access, tuple(business.node for business in businesses), decay)
         is_open = np.column_stack([_open_slots(business.place.hours) for business in businesses])
         self._open = is_open.astype(np.float32)
         # For each half hour, the one in which a business last opened or closed.
@@ -68,9 +68,9 @@ class Market:
 
 
 @lru_cache(maxsize=32)
-def _nearness(router: Router, nodes: tuple[int, ...], decay: float) -> NDArray[np.float32]:
+def _nearness(access: Access, nodes: tuple[int, ...], decay: float) -> NDArray[np.float32]:
     """A row per node of the map, from the businesses' shortest-path trees."""
-    distances_m = np.column_stack([router.distances_m(node) for node in nodes])
+    distances_m = np.column_stack([access.distances_m(node) for node in nodes])
     nearness = ((1 + distances_m / _DOORSTEP_M) ** -decay).astype(np.float32)
     nearness[np.isinf(distances_m)] = 0
     return nearness

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from math import ceil, inf
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from econevents.economy.business import Business, Closing, Opened
 from econevents.economy.households import Resident
-from econevents.economy.labour import USUAL_UTILISATION, Labour
-from econevents.economy.prices import PRODUCTIVITY, SHIFT_HOURS
+from econevents.economy.labour import Labour
+from econevents.economy.prices import LARGEST, PRODUCTIVITY, SHIFT_HOURS
 from econevents.economy.shops import Shops
-from econevents.economy.turnover import Turnover, round_price, stock_target
+from econevents.economy.turnover import USUAL_UTILISATION, Turnover, round_price, stock_target
 from econevents.engine.declarations import derived, flow, metric, on, param, step
 from econevents.engine.ledger import Account
 from econevents.engine.state import Part
@@ -43,6 +43,8 @@ class Books:
     stock_is_due: bool = False
     levy_rate: float = 0.0
     """The share of takings that other parts took, on the last day with any."""
+    charges: float = 0.0
+    """The lump sums that other parts take, less those that they give."""
     losing_days: int = 0
     takings: int = 0
     wages: int = 0
@@ -50,18 +52,28 @@ class Books:
 
 
 class Owners(Part):
+    version = 2
+    _corrections: ClassVar[dict[int, str]] = {
+        2: "What a part charged or paid a business outside a sale never entered its profit, and a "
+        "lump sum paid at the till was passed on to prices as if it were a tax rate."
+    }
+
     rules: Literal["adaptive", "sticky"] = param(
         "adaptive", "Whether prices, wages, payouts and saving respond", live=True
     )
     adjust_prices: bool | None = param(None, "Overrides `rules` for prices", live=True)
     adjust_wages: bool | None = param(None, "Overrides `rules` for wages", live=True)
     pay_out_profit: bool | None = param(None, "Overrides `rules` for payouts", live=True)
-    rent: float = param(0.5, "A business's daily overhead, in shifts' usual pay", live=True, ge=0)
+    rent: float = param(
+        0.5, "A business's daily overhead, in shifts' usual pay", live=True, ge=0, le=LARGEST
+    )
 
     llm_owners: int = param(0, "How many outside owners the model also drives", live=True, ge=0)
 
     books: dict[Business, Books] = {}
     landlords: Account
+    levied_before: bool = False
+    """Until the first review after a checkpoint of version 1 in which levies were being paid."""
 
     owner_income = flow("profit", doc="What resident owners have drawn so far")
 
@@ -90,6 +102,10 @@ class Owners(Part):
                 profits = [self.books[business].profit for business in resident.businesses]
                 self.labour.expect(resident, sum(min(max(0, each), most) for each in profits))
 
+    def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
+        # What is left of the day may hold too few sales to show that a levy is a rate.
+        self.levied_before = any(b.levies or books.levy_rate for b, books in self.books.items())
+
     @on(Opened)
     def _open_books(self, world: World, news: Opened) -> None:
         business, pay = news.business, self.labour.usual_pay
@@ -100,6 +116,8 @@ class Owners(Part):
         )
         margin = PRODUCTIVITY * pay * business.usual_load
         profit = margin - payroll.positions * payroll.wage - self.rent * pay
+        self.shops.keep_books_for(business)
+        business.charges = 0  # those of vacant premises are not the newcomer's
         self.books[business] = Books(
             sales, margin, profit, payroll.wage, takings=business.takings, wages=payroll.paid
         )
@@ -119,6 +137,8 @@ class Owners(Part):
         yesterday = (self.shops.streets.time_of_week() // DAY - 1) % 7
         rent = round(self.rent * self.labour.usual_pay)
         by_model, weekly = set(self.run_by_model()), world.now % WEEK < DAY
+        self.shops.sort_legs(all_are_rates=self.levied_before)
+        self.levied_before = False
         for business, books in list(self.books.items()):
             traded = business.opening_times[yesterday] is not None
             self._close_day(business, books, rent, traded)
@@ -128,7 +148,8 @@ class Owners(Part):
                 self.review_wage(business)
                 self.review_prices(business)
             if rent:
-                world.pay(business.cash, self.landlords, min(rent, self._spare(business)), "rent")
+                paid = min(rent, self._spare(business))
+                world._ledger.pay(business.cash, self.landlords, paid, "rent")
             # Outside owners draw weekly, which spares the ledger most of its smallest entries.
             if business.owner or weekly:
                 self._pay_owner(business, self.plan_payout(business, 1 if business.owner else 7))
@@ -155,7 +176,9 @@ class Owners(Part):
         paid = self.labour.payrolls[business].paid
         wages, books.wages = paid - books.wages, paid
         books.margin += rate * (margin - books.margin)
-        books.profit += (margin - wages - rent - books.profit) / _MEMORY_DAYS
+        charged, business.charges = business.charges, 0
+        books.charges += (charged - books.charges) / _MEMORY_DAYS
+        books.profit += (margin - wages - rent - charged - books.profit) / _MEMORY_DAYS
         books.losing_days = books.losing_days + 1 if books.profit < 0 else 0
         books.sold_out = business.load >= business.workers
         business.usual_load += rate * (business.load - business.usual_load)
@@ -188,7 +211,7 @@ class Owners(Part):
         positions, load = payroll.positions, business.usual_load
         if not (positions or books.sold_out):
             return
-        covered = (books.margin - self.rent * self.labour.usual_pay) / payroll.wage
+        covered = (books.margin - self.rent * self.labour.usual_pay - books.charges) / payroll.wage
         change = ceil((positions + 1) / 10)
         busy = books.sold_out and load > USUAL_UTILISATION * (positions + 1)
         if busy and covered >= positions + change and not payroll.unfilled:
@@ -242,11 +265,12 @@ class Owners(Part):
         return max(0, min(surplus, days * self.labour.usual_pay))
 
     def _pay_owner(self, business: Business, amount: int) -> None:
+        pay = self.world._ledger.pay
         if isinstance(owner := business.owner, Resident):
-            if self.world.pay(business.cash, owner.wallet, amount, "profit"):
+            if pay(business.cash, owner.wallet, amount, "profit"):
                 owner.earned_today += amount
         elif amount:
-            self.world.pay(business.cash, self.turnover.outside_owners, amount, "outside profit")
+            pay(business.cash, self.turnover.outside_owners, amount, "outside profit")
 
     def _enter_and_exit(self, world: World) -> None:
         """No owner funds lasting losses, and a profitable trade draws a newcomer each week."""
@@ -273,7 +297,7 @@ class Owners(Part):
 
     @metric
     def profitable_share(self, world: World) -> float | None:
-        """The share of open businesses whose recent sales cover stock, wages and rent."""
+        """The share of open businesses whose recent sales cover stock, wages, rent and charges."""
         return (
             sum([b.profit >= 0 for b in self.books.values()]) / len(self.books)
             if self.books

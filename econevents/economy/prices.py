@@ -19,6 +19,8 @@ SHIFT_HOURS = 8
 # A worker at full stretch serves sales whose margin is this many times a shift's usual pay.
 PRODUCTIVITY = 2.5
 LISTED_VAT = 0.13
+LARGEST = 1e12
+"""Bounds the parameters that are money, or multiply it, well short of what floats can hold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,9 @@ class Item:
 
 class PriceList(Part):
     currency: str | None = param(None, "Such as NPR. By default the map's, or else EUR")
-    wage: float | None = param(None, "An hour's usual pay. By default the price list's", gt=0)
+    wage: float | None = param(
+        None, "An hour's usual pay. By default the price list's", gt=0, le=LARGEST
+    )
 
     items: dict[str, list[Item]] = {}
     shift_pay: int = 0

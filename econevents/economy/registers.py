@@ -82,6 +82,7 @@ def _code(text: str) -> str:
 
 
 _Code = Annotated[str, AfterValidator(_code)]
+_SUM = 10**15  # the largest, which an account can still hold in minor units
 _CATEGORY = _called("category", "type", "business type")
 # A latitude over 90 passes here, so that it can be reported as swapped.
 _LATITUDE = _called("latitude", "lat", "y", ge=-180, le=180)
@@ -103,8 +104,8 @@ class HouseholdRow(BaseModel):
 
     id: Annotated[_Code | None, _called("id", "household id", "hhid")] = None
     size: Annotated[int, _called("size", "household size", "hhsize", "members", ge=1, le=100)] = 1
-    income: Annotated[float | None, _called("income", "monthly income", ge=0)] = None
-    wealth: Annotated[float | None, _called("wealth", "savings")] = None
+    income: Annotated[float | None, _called("income", "monthly income", ge=0, le=_SUM)] = None
+    wealth: Annotated[float | None, _called("wealth", "savings", ge=-_SUM, le=_SUM)] = None
     weight: Annotated[float, _called("weight", "sampling weight", "survey weight", gt=0)] = 1.0
     latitude: Annotated[float | None, _LATITUDE] = None
     longitude: Annotated[float | None, _LONGITUDE] = None
@@ -114,8 +115,10 @@ class HouseholdRow(BaseModel):
 class PriceRow(BaseModel):
     category: Annotated[str, _CATEGORY]
     item: Annotated[str, _called("item", "item name", "product", "name")]
-    price: Annotated[float, _called("price", "retail price", gt=0)]
-    cost: Annotated[float | None, _called("cost", "wholesale", "wholesale price", ge=0)] = None
+    price: Annotated[float, _called("price", "retail price", gt=0, le=_SUM)]
+    cost: Annotated[
+        float | None, _called("cost", "wholesale", "wholesale price", ge=0, le=_SUM)
+    ] = None
     meals: Annotated[int | None, Field(ge=0)] = None
 
 

@@ -14,10 +14,11 @@ from econevents.economy.business import (
     Shortfall,
     Tender,
 )
+from econevents.economy.charges import Charges
 from econevents.economy.government import Government
 from econevents.economy.markets import Market
 from econevents.economy.own_data import OwnData
-from econevents.economy.prices import Item, PriceList
+from econevents.economy.prices import LARGEST, Item, PriceList
 from econevents.engine.declarations import (
     ParameterChanged,
     action,
@@ -40,8 +41,10 @@ from econevents.geography.movement import StreetsChanged
 MOST_AT_ONCE = 1_000_000
 
 
-class Shops(Part):
-    import_prices: float = param(1, "Wholesale prices, relative to the list", live=True, gt=0)
+class Shops(Charges):
+    import_prices: float = param(
+        1, "Wholesale prices, relative to the list", live=True, gt=0, le=LARGEST
+    )
     price_ceiling: float | None = param(None, "The most that an item may cost", live=True, gt=0)
     price_ceiling_on: str | None = param(
         None,
@@ -114,7 +117,7 @@ class Shops(Part):
                 groups[business.category].append(business)
         return {
             category: Market(
-                group, self.streets.router, self.price_sensitivity, self.distance_decay
+                group, self.streets.access, self.price_sensitivity, self.distance_decay
             )
             for category, group in groups.items()
         }
@@ -186,10 +189,10 @@ class Shops(Part):
         ]
         terms = (buyer, account, business, offer, quantity, total, legs)
         world.announce(Checkout(*terms))
-        result = world.post(legs)
+        result = world._ledger.post(legs)
         if result.reason == "insufficient_funds" and (shortfall := Shortfall(*terms)).missing:
             world.announce(shortfall)
-            result = world.post(legs)
+            result = world._ledger.post(legs)
         if result.reason is None:
             offer.sold += quantity
             business.takings += net
@@ -199,7 +202,7 @@ class Shops(Part):
                 self.markets[business.category].set_room(business)
             purchase = Purchase(*terms)
             if len(legs) > 3:
-                business.levies += net + purchase.cost_to(business.cash)
+                self._note_added_legs(purchase, legs[3:])
             world.announce(purchase)
         return result
 
@@ -271,7 +274,8 @@ class Shops(Part):
         if not (quantity := self.deliverable(business, offer, quantity)):
             return refuse("no_supply")
         bill = (business.cash, self.suppliers, quantity * self.wholesale(offer), "stock")
-        return self.world.post([bill, (self.sources[item][0], offer.stock, quantity, "delivery")])
+        delivery = (self.sources[item][0], offer.stock, quantity, "delivery")
+        return self.world._ledger.post([bill, delivery])
 
     @outcome(Business)
     def sales(self, world: World, business: Business) -> float:

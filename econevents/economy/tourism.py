@@ -4,7 +4,7 @@ from typing import Any
 
 from econevents.economy.business import Business, Customer, Departing, Purchase, Survey
 from econevents.economy.households import Households
-from econevents.economy.prices import PriceList
+from econevents.economy.prices import LARGEST, PriceList
 from econevents.economy.shopping import Shopping, draw_category
 from econevents.engine.declarations import derived, metric, on, param, record, step
 from econevents.engine.ledger import Account
@@ -41,6 +41,9 @@ class Tourist(Customer):
     def wake(self, world: World) -> None:
         world.part(Tourism).spend_hour(self)
 
+    def lives_at(self) -> int | None:
+        return self.hotel.node if self.hotel else None
+
     def is_visible(self) -> bool:
         return self.node >= 0 and self.trip is None
 
@@ -54,7 +57,7 @@ class Tourism(Part):
     )
     stay_nights: float = param(3, "Their mean stay, at usual prices", live=True, ge=1, le=30)
     tourist_budget: float | None = param(
-        None, "What they spend in a day. By default the price list's", live=True, gt=0
+        None, "What they spend in a day. By default the price list's", live=True, gt=0, le=LARGEST
     )
     tourist_elasticity: float = param(
         1,

@@ -23,6 +23,9 @@ log = logging.getLogger("econevents")
 VIABLE_LOAD = 1.5
 LEAST_CASH_SHIFTS = 5
 CASH_DAYS = 5
+# A business wants enough workers to have this share of their capacity in use.
+USUAL_UTILISATION = 0.65
+MOST_JOBS = 10_000_000
 
 
 def stock_target(item: Item, daily_sales: float) -> int:
@@ -63,10 +66,12 @@ class Turnover(Part):
         self._check_premises()
         world.announce(survey := Survey({}))
         loads = {}
-        for category, places in self.premises.items():
+        for category in self.premises:
             items = self.prices.items[category]
             labour = sum(item.labour / item.price for item in items) / len(items)
             loads[category] = survey.spending.get(category, 0) * labour
+        self._check_demand(survey, sum(loads.values()) / USUAL_UTILISATION)
+        for category, places in self.premises.items():
             count = max(2, round(loads[category] / VIABLE_LOAD))
             chosen = self.random("premises").sample(places, count)
             for place in places if self.keep_all_businesses or listings else chosen:
@@ -86,6 +91,18 @@ class Turnover(Part):
             raise InputError(
                 "The town has no grocery and no restaurant, so no one could eat. Take a larger "
                 "map, or list some in a register, --set businesses=FILE."
+            )
+
+    def _check_demand(self, survey: Survey, jobs: float) -> None:
+        if not jobs <= MOST_JOBS:
+            world = self.world
+            spent = sum(survey.spending.values()) / world.minor_units
+            pay = self.prices.shift_pay / world.minor_units
+            raise InputError(
+                f"The town is expected to spend {spent:.3g} {world.currency} a day. At {pay:g} a "
+                f"shift that makes {jobs:.3g} jobs, and a town has {MOST_JOBS:,} at most. Lower "
+                "tourist_budget, arrivals_per_hour or the households' incomes and sizes, or raise "
+                "wage. All money is in the currency's main unit."
             )
 
     def _shares(self, category: str) -> list[float]:
@@ -127,7 +144,7 @@ class Turnover(Part):
             bill = count * self.shops.wholesale(offer)
             legs.append((self.shops.sources[good][0], offer.stock, count, "delivery"))
             legs.append((self.outside_owners, self.shops.suppliers, bill, "first stock"))
-        self.world.post(legs)
+        self.world._ledger.post(legs)
 
     def working_cash(self, business: Business) -> int:
         """What a business keeps in hand for stock and wages."""

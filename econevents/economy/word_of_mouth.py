@@ -105,7 +105,7 @@ class WordOfMouth(Part):
     def _is_near(self, resident: Resident, place: Business) -> bool:
         if "distance" not in self.limits:
             return True
-        distance_m = self.shopping.shops.streets.router.distance_m(resident.node, place.node)
+        distance_m = self.shopping.shops.streets.access.distance_m(resident.node, place.node)
         effort = 1 + 2 * self.stress.pressure(resident, "travel")
         return resident.random("too far").chance(exp(-effort * distance_m / _RANGE_M))
 

@@ -4,10 +4,8 @@ import datetime
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
 from math import ceil, inf
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +15,7 @@ from econevents.engine.declarations import (
     action,
     derived,
     intervention,
+    metric,
     param,
     record,
     step,
@@ -27,11 +26,10 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, WEEK
 from econevents.engine.world import World
+from econevents.geography.access import Access, access_to
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.geography.routing import Router
-
-_router = lru_cache(maxsize=4)(Router)
 
 
 class Located(Agent):
@@ -64,6 +62,10 @@ class Walker(Located):
     def is_visible(self) -> bool:
         return self.trip is None
 
+    def lives_at(self) -> int | None:
+        """The node of a home or a lodging, which only a cordon keeps this walker from."""
+        return None
+
 
 @dataclass(frozen=True)
 class StreetsChanged:
@@ -71,14 +73,21 @@ class StreetsChanged:
 
 
 class Streets(Part):
+    version = 2
+    _corrections: ClassVar[dict[int, str]] = {
+        2: "A closed street or area shut people in, and kept them from their homes, like a cordon."
+    }
+
     map: MapInput | None = param("helsinki", "A named map, an OpenStreetMap file, or place:NAME")
     box: tuple[float, float, float, float] | None = param(None, "Clip to west,south,east,north")
     categories: Input | None = param(None, "A TOML file that maps tags to kinds of business")
     start_date: datetime.date = param("2025-01-06", "The run begins at midnight on this day")
     walking_speed: float = param(1.3, "Metres a second", gt=0)
-    sight_m: float = param(80, "How far people see", ge=0)
+    sight_m: float = param(80, "How far people see", ge=0, le=1e12)
 
     closed: list[list[int]] = []
+    cordons: list[list[int]] = []
+    """Those of the closures that let no one through."""
     trips = record(agent=str, origin=int, destination=int, distance_m=float, arrival=int)
     # With these, the viewer can place everyone at any second from one day's trips.
     whereabouts: Any = RecordColumns({"agent": str, "node": int}, hashed=False)
@@ -91,8 +100,13 @@ class Streets(Part):
         return self.map.map
 
     @derived
+    def access(self) -> Access:
+        none: frozenset[int] = frozenset()
+        return access_to(self.town, none.union(*self.closed), none.union(*self.cordons))
+
+    @derived
     def router(self) -> Router:
-        return _router(self.town, frozenset(edge for edges in self.closed for edge in edges))
+        return self.access.router
 
     @derived
     def cut_off(self) -> set[int]:
@@ -111,6 +125,9 @@ class Streets(Part):
     @derived
     def _week_offset(self) -> int:
         return self.start_date.weekday() * DAY
+
+    def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
+        """Closures under way carry on, and none is a cordon."""
 
     def pulse(self, world: World) -> None:
         if world.now % DAY == 0:
@@ -159,11 +176,14 @@ class Streets(Part):
         if walker.busy_until > now:
             return refuse("busy")
         distance_m = self.router.distance_m(walker.node, node := int(node))
-        if distance_m == inf:
+        if distance_m == inf and (distance_m := self._way_m(walker, walker.node, node)) == inf:
             return refuse("unreachable")
         self._standing[walker.node].discard(walker)
         self._set_out(walker, walker.node, node, now, distance_m, self.pace(walker, distance_m))
         return None
+
+    def _way_m(self, walker: Walker, origin: int, goal: int) -> float:
+        return self.access.distance_m(origin, goal, may_enter=goal == walker.lives_at())
 
     @step
     def pace(self, walker: Walker, distance_m: float) -> float:
@@ -200,53 +220,65 @@ class Streets(Part):
                 method, payload = trip.then
                 method(world, walker, *payload)
 
-    @intervention(check=lambda self, world, name: self.town.edges_named(name))
-    def close_street(self, world: World, name: str, until: int | None = None) -> None:
-        """Close a street to walkers."""
-        self._close(self.town.edges_named(name), until)
-
-    @intervention(check=lambda self, world, polygon: self.town.edges_within(polygon))
-    def close_area(
-        self, world: World, polygon: list[tuple[float, float]], until: int | None = None
+    @intervention(check=lambda self, world, name, **_: self.town.edges_named(name))
+    def close_street(
+        self, world: World, name: str, until: int | None = None, cordon: bool = False
     ) -> None:
-        """Close every street that touches a polygon of (longitude, latitude) corners."""
-        self._close(self.town.edges_within(polygon), until)
+        """Close a street. People can still leave it and go home, unless it is a `cordon`."""
+        self._close(self.town.edges_named(name), until, cordon)
+
+    @intervention(check=lambda self, world, polygon, **_: self.town.edges_within(polygon))
+    def close_area(
+        self,
+        world: World,
+        polygon: list[tuple[float, float]],
+        until: int | None = None,
+        cordon: bool = False,
+    ) -> None:
+        """Close likewise every street that touches a polygon of (longitude, latitude) corners."""
+        self._close(self.town.edges_within(polygon), until, cordon)
 
     @intervention
     def reopen_streets(self, world: World) -> None:
         """Lift all closures."""
-        self._change_closures([])
+        self._change_closures([], [])
 
-    def _close(self, edges: list[int], until: int | None) -> None:
-        self._change_closures([*self.closed, edges])
+    def _close(self, edges: list[int], until: int | None, cordon: bool) -> None:
+        cordons = [*self.cordons, edges] if cordon else self.cordons
+        self._change_closures([*self.closed, edges], cordons)
         if until is not None:
             self.world.schedule(self._lift, edges, at=until)
 
     def _lift(self, world: World, edges: list[int]) -> None:
-        self._change_closures([other for other in self.closed if other is not edges])
+        self._change_closures(
+            [other for other in self.closed if other is not edges],
+            [other for other in self.cordons if other is not edges],
+        )
 
-    def _change_closures(self, closures: list[list[int]]) -> None:
-        before, self.closed = self.router, closures
-        del self.router
-        if self.router.closed == before.closed:
+    def _change_closures(self, closures: list[list[int]], cordons: list[list[int]]) -> None:
+        before, self.closed, self.cordons = self.access, closures, cordons
+        for cache in ("access", "router", "cut_off"):
+            vars(self).pop(cache, None)
+        if (self.router.closed, self.access.cordoned) == (before.router.closed, before.cordoned):
             return
-        vars(self).pop("cut_off", None)
         self.closures.add(" ".join(map(str, sorted(self.router.closed))))
         for walker in self.world.agents(Walker):
             if walker.trip:
                 self._reroute(walker, walker.trip, before)
         self.world.announce(StreetsChanged())
 
-    def _reroute(self, walker: Walker, trip: Trip, before: Router) -> None:
+    def _reroute(self, walker: Walker, trip: Trip, before: Access) -> None:
         """Finish the present stretch, then take the new shortest way, or stop if there is none."""
+        route = before.route(trip.origin, trip.destination, may_enter=True) or [trip.origin]
+        lengths_m = self.town.edge_length_m[before.edges(route)].tolist()
         node, walked_m = trip.origin, 0.0
-        for start, end in pairwise(before.route(trip.origin, trip.destination) or ()):
+        for end, length_m in zip(route[1:], lengths_m, strict=True):
             if walked_m >= (self.world.now - trip.departure) * trip.speed:
                 break
-            node, walked_m = end, walked_m + self.town.edge_length_m[before.edge(start, end)]
+            node, walked_m = end, walked_m + length_m
         there = trip.departure + ceil(walked_m / trip.speed)
-        left_m = self.router.distance_m(node, trip.destination)
-        if left_m == before.distance_m(node, trip.destination):
+        left_m = self._way_m(walker, node, trip.destination)
+        if left_m == sum(lengths_m) - walked_m:
             trip.origin, trip.departure = node, there
             return
         trip.arrival.cancel()
@@ -257,3 +289,25 @@ class Streets(Part):
             self._set_out(
                 walker, node, trip.destination, there, left_m, trip.speed
             ).then = trip.then
+
+    def _housed(self) -> list[tuple[Walker, int]]:
+        """Those with a home or a lodging, and its node, while anything is closed."""
+        walkers = self.world.agents(Walker) if self.closed else ()
+        homes = [(walker, walker.lives_at()) for walker in walkers]
+        return [(walker, home) for walker, home in homes if home is not None]
+
+    @metric
+    def people_cut_off(self, world: World) -> int:
+        """People whose home or lodging no open street joins to the rest of the town."""
+        return sum(bool(self.access.cut_off[home]) for _, home in self._housed())
+
+    @metric
+    def people_trapped(self, world: World) -> int:
+        """People whom a cordon shuts in, or keeps from their home or lodging."""
+        if not self.cordons:
+            return 0
+        inside = self.access.shut_in
+        return sum(
+            bool(inside[home] or inside[walker.trip.destination if walker.trip else walker.node])
+            for walker, home in self._housed()
+        )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import dist
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from econevents.engine.declarations import (
 from econevents.engine.errors import unknown
 from econevents.engine.ledger import Account
 from econevents.engine.state import Agent, Part
+from econevents.engine.times import FOREVER
 from econevents.engine.world import World
 
 
@@ -59,6 +60,7 @@ class Stretch:
     cost_per_km: float
     condition: float = 1.0
     is_open: bool = True
+    """To change it with regard to the closures under way, call `Region.set_open`."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,19 @@ class Moved:
 
 
 class Region(Part):
+    version = 2
+    _corrections: ClassVar[dict[int, str]] = {
+        2: "A closure of routes ended early if another overlapped it, or if the scenario opened "
+        "one of those routes meanwhile."
+    }
+
     stretches: list[Stretch] = []
     rivers: list[list[tuple[float, float]]] = []
     """Lines of points, in kilometres. They carry no freight."""
+    closed_until: dict[str, int] = {}
+    """For each kind of route that is closed, when the last of its closures ends."""
+    held: list[Stretch] = []
+    """The stretches that would be open, but for a closure."""
 
     # The map as it stands at each pulse, for reports and the viewer.
     routes: Any = RecordColumns(
@@ -135,15 +147,39 @@ class Region(Part):
 
     @intervention(check=_check_kind)
     def close_routes(self, world: World, kind: str, until: int | None = None) -> None:
-        """Close every open stretch of one kind."""
-        closed = [each for each in self.stretches if each.kind == kind and each.is_open]
-        self._set_open(world, closed, False)
+        """Close every stretch of one kind. Closures that overlap last until all have ended."""
+        self._hold(kind, FOREVER if until is None else until)
+        for stretch in self.stretches:
+            if stretch.kind == kind and stretch.is_open:
+                self.set_open(stretch, True)
         if until is not None:
-            world.schedule(self._set_open, closed, True, at=until)
+            world.schedule(self._lift, kind, at=until)
 
-    def _set_open(self, world: World, stretches: list[Stretch], is_open: bool) -> None:
-        for stretch in stretches:
-            stretch.is_open = is_open
+    def _hold(self, kind: str, until: int) -> None:
+        self.closed_until[kind] = max(until, self.closed_until.get(kind, 0))
+
+    def _lift(self, world: World, kind: str) -> None:
+        if self.closed_until.get(kind) == world.now:
+            del self.closed_until[kind]
+            for stretch in [each for each in self.held if each.kind == kind]:
+                self.set_open(stretch, True)
+
+    def set_open(self, stretch: Stretch, is_open: bool) -> None:
+        """Open or shut a stretch. While its kind is closed, it opens only when that ends."""
+        waits = is_open and stretch.kind in self.closed_until
+        self.held = [each for each in self.held if each is not stretch] + [stretch] * waits
+        stretch.is_open = is_open and not waits
+
+    def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
+        """In version 1, a closure was only the event that would reopen its stretches."""
+        for event in world.events(self):
+            if event.handler == "_set_open":
+                if not (stretches := event.payload[0]):
+                    event.cancel()
+                    continue
+                self._hold(kind := stretches[0].kind, event.time)
+                self.held += stretches
+                event.handler, event.payload = "_lift", (kind,)
 
     def pulse(self, world: World) -> None:
         world.schedule(self._draw, after=world.scenario.pulse - 1)

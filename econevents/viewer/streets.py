@@ -10,14 +10,14 @@ import shapely
 
 from econevents.engine.errors import InputError
 from econevents.engine.times import DAY, HOUR
-from econevents.geography import Map, Router
+from econevents.geography import Map
+from econevents.geography.access import access_to
 from econevents.geography.map_input import MapInput
 from econevents.reports.attributes import businesses, has_town
 from econevents.viewer.folders import Served
 
 LONGEST_WINDOW = 6 * HOUR
 _LONGEST_TRIP = 12 * HOUR
-_router = lru_cache(maxsize=4)(Router)
 
 
 def town_of(run: Served) -> Map:
@@ -99,9 +99,11 @@ def _columns(rows: Any, *names: str) -> Iterable[tuple[Any, ...]]:
 
 
 def _path(town: Map, closed: str, origin: int, goal: int) -> list[int]:
-    router, courses = _router(town, frozenset(map(int, closed.split()))), _courses(town)[1]
+    # A trip that was made was allowed, so whose home it led to, and any cordon, can be left aside.
+    access = access_to(town, frozenset(map(int, closed.split())), frozenset())
+    route, courses = access.route(origin, goal, may_enter=True) or [], _courses(town)[1]
     path = [origin]
-    for a, b in pairwise(router.route(origin, goal) or ()):
-        course = courses[router.edge(a, b)]
+    for a, edge in zip(route, access.edges(route), strict=False):
+        course = courses[edge]
         path += course[1:] if course[0] == a else course[-2::-1]
     return path

@@ -63,7 +63,8 @@ class Freight(ee.Part):
     def open_the_sea(self, world: ee.World) -> None:
         is_open = self.sea_route and world.now >= self.sea_route_year * world.scenario.pulse
         if is_open != self.has_sea:
-            next(s for s in world.part(Region).stretches if s.kind == "sea").is_open = is_open
+            region = world.part(Region)
+            region.set_open(next(s for s in region.stretches if s.kind == "sea"), is_open)
             self.has_sea = is_open
 
     def ship(self, world: ee.World) -> None:
