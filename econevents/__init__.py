@@ -20,6 +20,7 @@ from econevents.engine.declarations import (
 )
 from econevents.engine.errors import CheckError, InputError, ScenarioError
 from econevents.engine.ledger import Account
+from econevents.engine.resources import resize
 from econevents.engine.results import Result, refuse
 from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent, Part
@@ -68,6 +69,7 @@ __all__ = [
     "record",
     "refuse",
     "replaces",
+    "resize",
     "run_study",
     "seconds",
     "step",

@@ -7,14 +7,12 @@ from contextlib import contextmanager
 from time import monotonic
 
 from econevents.causal.lineage import Recipe
-from econevents.causal.replay import catch_up, world_before
+from econevents.causal.replay import pass_through, world_at
 from econevents.causal.snapshots import snapshot, uncollected
-from econevents.engine.files import write_file
 from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.world import World
 from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark
-from econevents.runs.tape import Tape
 from econevents.runs.watching import forget_watchers, is_watched, note_progress
 from econevents.runs.writing import RunWriter
 
@@ -30,9 +28,8 @@ Progress = Callable[[int], object]
 class Runner:
     """A world, and the folder that holds its history. Call its methods under the folder's lock."""
 
-    def __init__(self, world: World, folder: RunWriter) -> None:
-        self.world = world
-        self.folder = folder
+    def __init__(self, recipe: Recipe, world: World, folder: RunWriter) -> None:
+        self.recipe, self.world, self.folder = recipe, world, folder
 
     @classmethod
     def recover(cls, recipe: Recipe, folder: RunWriter) -> "Runner":
@@ -40,11 +37,10 @@ class Runner:
         time = folder.marks[-1].time if folder.marks else 0
         if folder.marks:
             folder.files_before(folder.marks[-1])
-        world, _ = world_before(recipe, folder, time)
-        catch_up(world, folder, time, lambda moment: advance_unrecorded(world, moment))
+        world = world_at(recipe, folder, time, advance_unrecorded)
         if folder.marks:
             discard_rows(world)
-        return cls(world, folder)
+        return cls(recipe, world, folder)
 
     def advance(self, until: int) -> None:
         """Run to `until` with no checkpoint on the way."""
@@ -52,21 +48,20 @@ class Runner:
             self._step(until)
 
     def _step(self, until: int) -> None:
-        _step(self.world, until)
+        step(self.world, until)
+        self.put_away()
+
+    def put_away(self) -> None:
         if self.world._recorder.waiting_cells() > BATCH_CELLS:
             self._take_rows()
 
     def run(self, until: int, oracle: Oracle, progress: Progress | None) -> bool:
         """Run to `until`, or until Ctrl-C is pressed: then False."""
         world, info = self.world, self.folder.info
-        if not self.folder.marks:  # it was killed while it was being made
-            self.folder.rewind(None)
-            self.advance(info.lineage[-1]["time"] if info.lineage else 0)
-            self.begin()
         info.status, info.until = "running", until
         forget_watchers(self.folder.path)
         self.folder.save_info()
-        self.folder.rewind(self.folder.marks[-1] if self.folder.marks else None)
+        self.folder.rewind(self.folder.marks[-1])
         every, saved, shown = info.checkpoint_every, monotonic(), monotonic()
         with _interruptions() as interrupted:
             with oracle.serving(world):
@@ -88,23 +83,29 @@ class Runner:
     def _show_watchers(self) -> None:
         """Rows past the last checkpoint count for nothing if the run is killed."""
         if is_watched(self.folder.path):
-            self._take_rows()
-            self.folder.flush()
+            self.flushed()
             note_progress(self.folder.path, self.world.now)
 
     def _take_rows(self) -> None:
         for record in self.world._recorder:
             self.folder.take(record)
 
+    def flushed(self) -> dict[str, int]:
+        """Write every row so far, and say how many each table has."""
+        self._take_rows()
+        self.folder.flush()
+        return dict(self.folder.rows)
+
     @uncollected()
     def _checkpoint(self) -> None:
         world, folder = self.world, self.folder
         world._ledger.check()
-        self._take_rows()
-        folder.flush()
-        mark = Mark(world.now, world._recorder.digest(), not world._uses_simpy, dict(folder.rows))
-        if mark.usable:
-            write_file(folder.checkpoint_path(mark), snapshot(world))
+        rows = self.flushed()
+        mark = Mark(world.now, world._recorder.digest(), not world._uses_simpy, rows)
+        # One that `run.json` names already stays, or a kill would leave the two at odds.
+        is_named = any(each.time == mark.time and each.usable for each in folder.marks[-1:])
+        if mark.usable and not (is_named and folder.checkpoint_path(mark).is_file()):
+            folder.write(folder.checkpoint_path(mark), snapshot(world))
         info = folder.info
         info.checkpoints = [*(each for each in folder.marks if each.time < mark.time), mark]
         info.time, info.digest = mark.time, mark.digest
@@ -126,21 +127,30 @@ class Runner:
             folder.end_with(name, records[name].columns, ending)
         folder.replace_table("agents", world.now, census(world))
         folder.info.metrics = labelled(readings)
-        folder.info.status, folder.info.llm = status, Tape(folder.path).usage()
+        folder.info.status = status
+        folder.account_for_tape()
         folder.save_info()
         forget_watchers(folder.path)
 
     def begin(self) -> None:
-        """Close a new run or fork for the first time, and note its agents before any change."""
+        """Bring a new run or fork to the second at which it begins, and close it there."""
+        info, marks = self.folder.info, self.folder.marks
+        self.folder.rewind(marks[-1] if marks else None)
+        pass_through(self.world, info.expected, info.begins, self.advance)
+        info.expected = {}
+        self.note_baseline()
+        self.close("finished" if info.until <= self.world.now else "stopped")
+
+    def note_baseline(self) -> None:
+        """The agents and the metrics before any change."""
         self.folder.replace_table("baseline", self.world.now, census(self.world))
         self.folder.info.metrics_at_fork = labelled(measure(self.world))
-        self.close("finished" if self.folder.info.until <= self.world.now else "stopped")
 
 
 def advance_unrecorded(world: World, until: int) -> None:
     """Run on, keeping only the metrics."""
     while world.now < until:
-        _step(world, until)
+        step(world, until)
         if world._recorder.waiting_cells() > BATCH_CELLS + len(world._readings):
             discard_rows(world, keep="metrics")
 
@@ -151,7 +161,7 @@ def discard_rows(world: World, keep: str | None = None) -> None:
             record.drain()
 
 
-def _step(world: World, until: int) -> None:
+def step(world: World, until: int) -> None:
     """Advance by a pulse, or by a part of one in a large world."""
     pulse = world.scenario.pulse
     most = max(1, pulse // (1 + len(world._population.by_id) // _WAKE_UPS_A_STEP))

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import logging
-import operator
 import shutil
-import tempfile
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,11 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from econevents.causal.lineage import Recipe
-from econevents.causal.replay import catch_up, world_before
-from econevents.causal.snapshots import snapshot
 from econevents.discovery import load
-from econevents.engine.errors import CheckError, InputError
+from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent
 from econevents.engine.times import Time, seconds, time_text
@@ -27,10 +21,12 @@ from econevents.minds.estimating import DryOracle, Estimate
 from econevents.minds.oracle import Oracle
 from econevents.minds.settings import LLM
 from econevents.running import Runner, advance_unrecorded
+from econevents.runs.claiming import require_unused
 from econevents.runs.reading import Run
 from econevents.runs.tape import Tape
-from econevents.runs.writing import RunWriter, require_unused
-from econevents.storing import recipe_of, source_hashes, store
+from econevents.runs.writing import RunWriter
+from econevents.starting import require_reached, start_fork, start_run
+from econevents.storing import note_changes, recipe_of
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -40,8 +36,6 @@ if TYPE_CHECKING:
     from econevents.analysis.comparison import Comparison
     from econevents.reports.traces import Trail
     from econevents.runs.audit import Verdict
-
-log = logging.getLogger("econevents")
 
 Source = str | Path | Scenario
 Do = str | Iterable[str]
@@ -55,7 +49,6 @@ class Simulation:
     model, for this run and its forks. Other keywords are parameters.
     """
 
-    _temporary = False
     _llm: LLM | None = None
 
     def __init__(
@@ -70,34 +63,21 @@ class Simulation:
         llm: LLM | None = None,
         **params: Any,
     ) -> None:
-        if out is not None:
-            require_unused(Path(out))
-        if not hasattr(seed, "__index__") or not 0 <= seed < 1 << 63:
-            raise InputError(f"A seed is a whole number from 0, not {seed!r}.")
         every = None if checkpoint_every is None else seconds(checkpoint_every)
-        loaded = load(scenario)
-        recipe = Recipe(loaded, operator.index(seed), loaded._resolve(params))
-        if do:
-            recipe = recipe.fork(0, do)
-        world = recipe.build()
-        recipe.check_last_fork(world)
-        if not world._uses_simpy:
-            snapshot(world)  # so that a mistake in the scenario leaves no folder behind
-        self._start(recipe, world, out, [private] if isinstance(private, str) else private)
-        self._folder.info.checkpoint_every, self._llm = every, llm
-        with self._folder.locked():
-            self._runner.begin()
+        private = [private] if isinstance(private, str) else private
+        self._hold(start_run(load(scenario), seed, params, do, out, every=every, private=private))
+        self._llm = llm
 
-    def _start(
-        self, recipe: Recipe, world: World, out: str | Path | None, private: Collection[str]
-    ) -> None:
-        if out is None:
-            self._temporary = True
-            out = tempfile.mkdtemp(prefix="econevents-")
-            weakref.finalize(self, shutil.rmtree, out, ignore_errors=True)
-        self._recipe = recipe
-        self._folder = store(recipe, Path(out).absolute(), private)
-        self._live: Runner | None = Runner(world, self._folder)
+    def _hold(self, runner: Runner) -> Self:
+        self._recipe, self._folder = runner.recipe, runner.folder
+        self._live: Runner | None = runner
+        if runner.folder.is_temporary:
+            weakref.finalize(self, shutil.rmtree, runner.folder.path, ignore_errors=True)
+        return self
+
+    @classmethod
+    def _of(cls, runner: Runner) -> Self:
+        return cls.__new__(cls)._hold(runner)
 
     @classmethod
     def open(cls, path: str | Path, scenario: Source | None = None, **inputs: Any) -> Self:
@@ -136,7 +116,7 @@ class Simulation:
 
     @property
     def digest(self) -> str:
-        """A hash of all that has happened. Two runs with one digest had the same history."""
+        """A hash of all that has happened. Two runs with one digest recorded the same events."""
         return self._folder.info.digest
 
     @property
@@ -158,8 +138,8 @@ class Simulation:
         """
         end = self._end(until)
         with self._folder.locked():
-            runner = self._runner
-            self._note_changed_code()
+            runner = self._begun()
+            note_changes(self._folder, self.scenario)
             oracle = self._oracle(llm, end)
             try:
                 finished = runner.run(end, oracle, progress)
@@ -172,11 +152,25 @@ class Simulation:
             raise KeyboardInterrupt
         return self
 
+    def _begun(self) -> Runner:
+        """Finish starting a run or a fork that was killed before it had."""
+        runner = self._runner
+        if not self._folder.info.has_begun:
+            try:
+                runner.begin()
+            except BaseException:
+                self._live, self._folder = None, self._folder.reopened()
+                raise
+        return runner
+
     def _end(self, until: Time | None) -> int:
-        end = self._folder.info.until if until is None else seconds(until)
-        if end < self.time:
+        info = self._folder.info
+        if until is None and not (info.has_begun or self._folder.is_sealed):
+            raise InputError(f"{self.path} was killed before its end was saved. Give --until.")
+        end, reached = info.until if until is None else seconds(until), max(info.time, info.begins)
+        if end < reached:
             raise InputError(
-                f"The run is at {time_text(self.time)}, past {time_text(end)}. Times count from "
+                f"The run is at {time_text(reached)}, past {time_text(end)}. Times count from "
                 "the start: give a later one, or fork to go back."
             )
         return end
@@ -197,9 +191,9 @@ class Simulation:
             with self._oracle(llm, horizon).serving(world):
                 yield
         finally:
-            if (usage := Tape(self.path).usage()) != self._folder.info.llm:
+            if Tape(self.path).usage() != self._folder.info.llm:
                 with self._folder.locked():
-                    self._folder.info.llm = usage
+                    self._folder.account_for_tape()
                     self._folder.save_info()
 
     def estimate(self, until: Time | None = None, *, llm: LLM | None = None) -> Estimate:
@@ -211,14 +205,6 @@ class Simulation:
         advance_unrecorded(world, end)
         return oracle.estimate()
 
-    def _note_changed_code(self) -> None:
-        info, hashes = self._folder.info, source_hashes(self.scenario)
-        if info.source and hashes != info.source_hashes:
-            note = f"The scenario's code was changed at {time_text(self.time)}."
-            if note not in info.notes:
-                log.warning("%s A replay from the start may now differ.", note)
-                info.notes.append(note)
-
     def _fall_back(self, status: str, until: int) -> None:
         """Return to the last checkpoint, since the world may be halfway through an event.
 
@@ -227,7 +213,7 @@ class Simulation:
         self._live = None
         # Whatever fails here, such as a full disk, `resume` repairs; the first error matters more.
         with suppress(Exception):
-            self._folder = RunWriter(self.path)
+            self._folder = self._folder.reopened()
             runner = self._runner
             self._folder.rewind(self._folder.marks[-1])
             runner.advance(until)
@@ -253,36 +239,10 @@ class Simulation:
         and the parts that `scenario` adds, whose parameters other keywords set.
         """
         time = self.time if at is None else seconds(at)
-        if time > self.time:
-            raise InputError(
-                f"Cannot fork at {time_text(time)}: the run ends at {time_text(self.time)}. Fork "
-                "earlier, or continue the run first with `resume`."
-            )
-        if out is not None:
-            require_unused(Path(out))
+        require_reached(self._folder, time)
         recipe = self._recipe.fork(time, do, future, load(scenario) if scenario else None, params)
-        world, mark = world_before(recipe, self._folder, time)
-        recipe.check_last_fork(world)
-        parent = self._folder.info
-        private = [name for name, stored in parent.inputs.items() if stored.file is None]
-        child = Simulation.__new__(Simulation)
-        child._start(recipe, world, out, private)
-        info = child._folder.info
-        info.until, info.checkpoint_every = parent.time, parent.checkpoint_every
-        info.notes, info.llm_access, child._llm = list(parent.notes), parent.llm_access, self._llm
-        if recipe.value("model", time) != self._recipe.value("model", time):
-            # The stored price was the other model's.
-            info.llm_access = parent.llm_access.model_copy(update={"price": None})
-        try:
-            with child._folder.locked():
-                child._folder.inherit(self._folder, mark)
-                child._folder.remember(self._folder)
-                Tape(child.path).inherit(Tape(self.path))
-                catch_up(world, self._folder, time, child._runner.advance)
-                child._runner.begin()
-        except BaseException:
-            shutil.rmtree(child.path)  # it was empty before, and holds nothing of use
-            raise
+        child = Simulation._of(start_fork(self._recipe, self._folder, recipe, out))
+        child._llm = self._llm
         return child
 
     def table(self, name: str) -> pd.DataFrame:
@@ -342,22 +302,13 @@ class Simulation:
         return trail
 
     def verify(self, *, replay: bool = False) -> Verdict:
-        """Check the books from the tables alone. With `replay`, also run it all again."""
-        from econevents.analysis.comparison import replay_check
-        from econevents.runs.audit import Check, Verdict, audit
+        """Check the books and every file, as data. With `replay`, also run it all again."""
+        from econevents.proving import replay_checks
+        from econevents.runs.audit import Verdict, audit
 
-        verdict = audit(self._folder)
-        if not replay:
-            return verdict
-        again = Simulation.__new__(Simulation)
-        again._start(self._recipe, self._recipe.build(), None, ())
-        Oracle(Tape(self.path)).attach(again.world)
-        try:
-            again._runner.advance(self.time)
-        except CheckError as error:
-            return Verdict((*verdict.checks, Check("replay", False, str(error))))
-        again._runner.begin()
-        return Verdict((*verdict.checks, replay_check(self._folder, again._folder)))
+        run = Run(self.path)
+        checks = audit(run).checks
+        return Verdict((*checks, *replay_checks(self._recipe, run)) if replay else checks)
 
     def report(self, path: str | Path | None = None, *, against: Simulation | None = None) -> Path:
         """Write one HTML file. A fork is shown against its parent, or any run that you give.
@@ -366,7 +317,7 @@ class Simulation:
         """
         from econevents.reports.page import write_report
 
-        if path is None and self._temporary:
+        if path is None and self._folder.is_temporary:
             path = f"report-{self.digest[:8]}.html"
         return write_report(Run(self.path), path, Run(against.path) if against else None)
 

@@ -1,24 +1,38 @@
 """A recipe as a run folder keeps it: `run.json`, with copies of the sources and inputs."""
 
+import logging
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from econevents.causal.controls import controls_of
+from econevents.causal.edits import edited_classes
 from econevents.causal.lineage import Fork, Recipe
 from econevents.discovery import load
 from econevents.engine.declarations import summary
 from econevents.engine.errors import InputError, unknown
+from econevents.engine.files import write_file
 from econevents.engine.inputs import Input
 from econevents.engine.scenario import Scenario
-from econevents.runs.environment import platform_name, versions
+from econevents.engine.times import time_text
+from econevents.runs.environment import (
+    EDITED,
+    FIRST_RELEASE,
+    OTHER_VERSIONS,
+    differences,
+    earlier_code,
+    platform_name,
+    versions,
+)
 from econevents.runs.reading import MetricInfo, Run, RunInfo, StoredInput
 from econevents.runs.writing import RunWriter
 
+log = logging.getLogger("econevents")
 
-def store(recipe: Recipe, path: Path, private: Collection[str]) -> RunWriter:
-    """Start a run folder."""
+
+def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary: bool) -> RunWriter:
+    """Put the sources and inputs in a new run's folder. Its `run.json` is still to be saved."""
     scenario, origin = recipe.scenario, recipe.scenario._origin
     given = {name: value for name, value in recipe.params.items() if isinstance(value, Input)}
     for name in private:
@@ -37,22 +51,76 @@ def store(recipe: Recipe, path: Path, private: Collection[str]) -> RunWriter:
         parts=[part._kind for part in scenario.parts],
         params={name: scenario.parameters[name].plain(v) for name, v in recipe.params.items()},
         lineage=[fork.plain() for fork in recipe.lineage],
-        metric_definitions={
-            name: MetricInfo(doc=m.doc, money=m.money, cumulative=m.cumulative, kinds=[*m.kinds])
-            for name, m in scenario._metrics().items()
-        },
-        outcomes={
-            name: summary(getattr(part, name))
-            for name, (part, _) in scenario._members("outcome").items()
-        },
+        metric_definitions=_definitions(scenario),
+        outcomes=_outcomes(scenario),
         source=origin.entry if origin else None,
         source_hashes=source_hashes(scenario),
         inputs=inputs,
         versions=versions(),
         platform=platform_name(),
         controls=controls_of(scenario),
+        parent_code={},
+        part_versions={part._kind: part.version for part in scenario.parts},
     )
-    return RunWriter.create(path, info, files)
+    for name, data in files.items():
+        write_file(path / "source" / name, data, sync=not is_temporary)
+    return RunWriter(path, info, is_temporary=is_temporary)
+
+
+def _definitions(scenario: Scenario) -> dict[str, MetricInfo]:
+    return {
+        name: MetricInfo(doc=m.doc, money=m.money, cumulative=m.cumulative, kinds=[*m.kinds])
+        for name, m in scenario._metrics().items()
+    }
+
+
+def _outcomes(scenario: Scenario) -> dict[str, str]:
+    declared = scenario._members("outcome")
+    return {name: summary(getattr(part, name)) for name, (part, _) in declared.items()}
+
+
+def note_changes(run: Run, scenario: Scenario) -> None:
+    """Before a run is continued: keep on record whatever now differs from what made its past."""
+    info, hashes = run.info, source_hashes(scenario)
+    _note_past(info, info, info.time, is_edited=bool(info.source) and hashes != info.source_hashes)
+    if (origin := scenario._origin) and origin.folder and _is_inside(origin.folder, run.path):
+        info.source_hashes = hashes
+    info.versions, info.platform = versions(), platform_name()
+    info.metric_definitions |= _definitions(scenario)
+    info.outcomes |= _outcomes(scenario)
+    info.controls = controls_of(scenario)
+
+
+def _is_inside(folder: Path, run: Path) -> bool:
+    return folder.is_relative_to((run / "source").resolve())
+
+
+def inherit_notes(info: RunInfo, scenario: Scenario, parent: RunInfo, base: Scenario) -> None:
+    """The same for a new fork under `scenario`, of a `parent` that was opened under `base`."""
+    began = {*parent.source_hashes.values()}
+    loaded = [each for each in (base, scenario) if each._origin]
+    # An extension loads its parent's files too, though perhaps under other names.
+    is_edited = any(began - {*source_hashes(each).values()} for each in loaded)
+    info.part_versions |= {name: parent.part_versions.get(name, 1) for name in parent.parts}
+    is_edited = is_edited or bool(edited_classes(base, scenario))
+    info.parent_code = earlier_code(parent) | ({EDITED: parent.time} if is_edited else {})
+    _note_past(info, parent, info.begins, is_edited=is_edited)
+
+
+def _note_past(info: RunInfo, past: RunInfo, time: int, *, is_edited: bool) -> None:
+    info.earlier_code = {code: min(until, time) for code, until in earlier_code(past).items()}
+    notes = [
+        f"Up to {time_text(time)}, {each.partition(' and is ')[0]}."
+        for each in differences(past)
+        if not each.startswith("econevents ")
+    ]
+    if notes:
+        info.earlier_code[OTHER_VERSIONS] = time
+    if is_edited:
+        info.earlier_code[EDITED] = time
+        notes.append(f"The scenario's code was changed at {time_text(time)}.")
+        log.warning("%s A replay from the start may now differ.", notes[-1])
+    info.notes = list(dict.fromkeys([*past.notes, *notes]))
 
 
 def source_hashes(scenario: Scenario) -> dict[str, str]:
@@ -97,4 +165,4 @@ def recipe_of(
         if params[name].sha256 != info.inputs[name].sha256:
             raise InputError(f"{inputs[name]} is not the file that the run used as {name}.")
     lineage = tuple(Fork.read(fork, loaded) for fork in info.lineage)
-    return Recipe(loaded, info.seed, params, lineage)
+    return Recipe(loaded, info.seed, params, lineage, earlier_code(info).get(FIRST_RELEASE, 0))

@@ -12,7 +12,7 @@ PUBLIC = {
         DAY HOUR LLM Account Agent Arm CheckError Checkpoint Effect Event InputError
         ParameterChanged Part Refused Result Scenario ScenarioError Simulation StoppedError
         Study Table World action derived effect flow grid intervention load metric observation
-        on outcome param record refuse replaces run_study seconds step
+        on outcome param record refuse replaces resize run_study seconds step
     """,
     "econevents.economy": """
         Bank Barter Business Checkout Closing Customer Departing Discounts Government Households

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from econevents.engine.times import time_text
-from econevents.runs.audit import Check
-from econevents.runs.environment import differences
+from econevents.runs.environment import TOLERANCE
 from econevents.runs.reading import Run
 
 # These describe a run, where the other tables list its events.
-_DESCRIPTIVE = {"accounts", "stocks", "agents", "baseline", "metrics", "pulses"}
+DESCRIPTIVE = {"accounts", "stocks", "agents", "baseline", "metrics", "pulses"}
 
 
 @dataclass(frozen=True)
@@ -95,18 +94,40 @@ def side_by_side(
 
 
 def first_divergence(first: Run, second: Run) -> Divergence | None:
-    """The pulses' digests tell where to look, so only one pulse of each table is read."""
+    """The pulses' digests tell where to look, so only one pulse of each table is read.
+
+    A change can also move no money and add no row, and show in the metrics or the agents alone.
+    """
     end = min(first.info.time, second.info.time)
     pulses = first.table("pulses").merge(second.table("pulses"), on="time")
     agreed = pulses["time"][pulses["digest_x"] == pulses["digest_y"]]
     start = int(agreed.max()) if len(agreed) else 0
-    return _earliest(first, second, start, min(end, start + first.info.pulse))
+    names = {*first.table_names(), *second.table_names()} - DESCRIPTIVE
+    found = earliest(first, second, names, start, min(end, start + first.info.pulse))
+    return found or next(filter(None, _quiet(first, second, names, end)), None)
 
 
-def _earliest(first: Run, second: Run, start: int, end: int) -> Divergence | None:
-    names = {*first.table_names(), *second.table_names()} - _DESCRIPTIVE
+def _quiet(first: Run, second: Run, names: set[str], end: int) -> Iterator[Divergence | None]:
+    """Differences that stay out of the digest, in what both runs have measured."""
+    a, b = (run.table("metrics") for run in (first, second))
+    keys = ["time", "metric"]
+    shared = a[keys].drop_duplicates().merge(b[keys].drop_duplicates())
+    yield first_difference("metrics", a.merge(shared), b.merge(shared), TOLERANCE)
+    names &= {*first.table_names()} & {*second.table_names()}
+    yield earliest(first, second, names - {"transactions", "goods", "actions"}, 0, end, TOLERANCE)
+    for name in ("agents", "accounts") if first.info.time == second.info.time else ():
+        a, b = (run.table(name) for run in (first, second))
+        columns = a.columns.intersection(b.columns)
+        yield first_difference(name, a[columns], b[columns], TOLERANCE)
+
+
+def earliest(
+    first: Run, second: Run, names: Iterable[str], start: int, end: int, tolerance: float = 0
+) -> Divergence | None:
     found = [
-        first_difference(name, _rows(first, name, start, end), _rows(second, name, start, end))
+        first_difference(
+            name, _rows(first, name, start, end), _rows(second, name, start, end), tolerance
+        )
         for name in sorted(names, key=lambda name: (name != "transactions", name))
     ]
     return min(filter(None, found), key=lambda divergence: divergence.time, default=None)
@@ -116,41 +137,25 @@ def _rows(run: Run, name: str, start: int, end: int) -> pd.DataFrame:
     return run.table(name, start, end) if name in run.table_names() else pd.DataFrame()
 
 
-def first_difference(name: str, first: pd.DataFrame, second: pd.DataFrame) -> Divergence | None:
+def first_difference(
+    name: str, first: pd.DataFrame, second: pd.DataFrame, tolerance: float = 0
+) -> Divergence | None:
     count = min(len(first), len(second))
     index = 0
     if first.columns.equals(second.columns):
         a, b = (table.head(count).reset_index(drop=True) for table in (first, second))
-        same = ((a == b) | (a.isna() & b.isna())).all(axis=1)
+        cells = (a == b) | (a.isna() & b.isna())
+        for column in a.select_dtypes("float").columns.intersection(
+            b.select_dtypes("float").columns
+        ):
+            cells[column] |= np.isclose(a[column], b[column], tolerance, tolerance)
+        same = cells.all(axis=1)
         index = count if same.all() else int(np.argmin(same))
     rows = [
-        json.loads(table.iloc[[index]].to_json(orient="records"))[0] if index < len(table) else None
+        json.loads(table.iloc[[index]].to_json(orient="records", double_precision=15))[0]
+        if index < len(table)
+        else None
         for table in (first, second)
     ]
     times = [row["time"] for row in rows if row]
     return Divergence(min(times), name, *rows) if times else None
-
-
-def replay_check(run: Run, again: Run) -> Check:
-    """Whether a replay gave the run's digest, and the very rows that its folder holds."""
-    divergence = None
-    # A span at a time, between checkpoints, to bound the memory. This also finds edited rows.
-    times = sorted({0, *(mark.time for mark in run.marks), run.info.time + 1})
-    for start, end in pairwise(times):
-        divergence = divergence or _earliest(run, again, start, end)
-    ours, theirs = run.table("metrics"), again.table("metrics")
-    # A later release may measure more.
-    theirs = theirs[theirs["metric"].isin(run.info.metric_definitions)]
-    divergence = divergence or first_difference("metrics", ours, theirs)
-    ours, theirs = run.table("agents"), again.table("agents")
-    shared = ours.columns.intersection(theirs.columns)
-    divergence = divergence or first_difference("agents", ours[shared], theirs[shared])
-    if divergence is None and run.info.digest == again.info.digest:
-        return Check("replay", True, f"the same rows, and the same digest {run.info.digest[:12]}")
-    causes = [*differences(run.info), *run.info.notes] or [
-        "versions and platform are the same. If the files were not edited, the scenario uses luck "
-        "other than self.random(…), such as the `random` module or the order of a set, or "
-        "one of its metrics changes state"
-    ]
-    where = f"the run (first) and its replay (second) part {divergence}" if divergence else ""
-    return Check("replay", False, f"{where or 'the digests differ'}\n  Why: {'; '.join(causes)}.")

@@ -16,7 +16,7 @@ from econevents.engine.clock import FORK, INTERVENE
 from econevents.engine.errors import InputError
 from econevents.engine.parameters import is_changeable
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import time_text
+from econevents.engine.times import FOREVER, time_text
 from econevents.engine.world import World
 
 log = logging.getLogger("econevents")
@@ -50,6 +50,9 @@ class Recipe:
     seed: int
     params: Mapping[str, Any]
     lineage: tuple[Fork, ...] = ()
+    held_luck_until: int = 0
+    """Release 0.1.0 made the history up to here. Its SimPy processes can only be got back by
+    replaying them, so their kept luck must be drawn as it was then."""
 
     def fork(
         self,
@@ -70,7 +73,14 @@ class Recipe:
         had = {part._kind for part in self.scenario.parts}
         joining = tuple(part._kind for part in recipe.scenario.parts if part._kind not in had)
         fork = Fork(time, future, parse_all(do, recipe.scenario, time), joining)
-        return replace(recipe, lineage=(*recipe.lineage, fork))
+        held = min(self.held_luck_until, time)
+        return replace(recipe, lineage=(*recipe.lineage, fork), held_luck_until=held)
+
+    def parent(self, held_luck_until: int) -> Recipe:
+        """The recipe before its last fork."""
+        *earlier, last = self.lineage
+        never = Fork(FOREVER, parts=last.parts)
+        return replace(self, lineage=(*earlier, never), held_luck_until=held_luck_until)
 
     def _under(self, scenario: Scenario, params: Mapping[str, Any]) -> Recipe:
         """The same history, under a scenario that extends this one or edits its code."""
@@ -130,6 +140,7 @@ class Recipe:
         """A world with the parameters and futures that are in force just before `time`."""
         params = {name: self.value(name, time - 1) for name in self.params}
         world = World(self.scenario, self.seed, params)
+        world._luck.holds_streams = time < self.held_luck_until
         for fork in sorted(self.lineage, key=lambda fork: fork.time):
             if fork.time < time:
                 world._luck.enter_future(fork.time, fork.future)
@@ -150,6 +161,8 @@ class Recipe:
 
     def _planned(self, world: World) -> World:
         call = world._clock.call
+        if world._luck.holds_streams:
+            call(self.held_luck_until, FORK - 1, lambda _: world._luck.let_go())
         for order, fork in enumerate(self.lineage):
             if fork.time >= world.now:
                 call(fork.time, FORK + order, partial(self._branch, world, fork))

@@ -1,11 +1,12 @@
 """Getting back to any second of a run: restore the nearest usable checkpoint, and run on."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from econevents.causal.lineage import Recipe
 from econevents.causal.snapshots import unpack
-from econevents.engine.errors import CheckError
+from econevents.engine.errors import CheckError, InputError
 from econevents.engine.times import time_text
 from econevents.engine.world import World
 from econevents.minds.oracle import Oracle
@@ -26,23 +27,55 @@ def world_before(recipe: Recipe, run: Run, time: int) -> tuple[World, Mark | Non
         log.warning(
             "%s, so the run is replayed from %s. That is slower, and as exact.", reason, origin
         )
-    path = start and run.checkpoint_path(start)
-    world = recipe.restore(unpack(path.read_bytes(), str(path))) if path else recipe.build()
+    world = restored(recipe, run, start) if start else recipe.build()
     Oracle(Tape(run.path)).attach(world)
     return world, start
 
 
-def catch_up(world: World, run: Run, time: int, advance: Callable[[int], None]) -> None:
-    """Advance to `time`, and check on the way that history repeats itself."""
-    start, last_pulse = world.now, time - time % world.scenario.pulse
+def restored(recipe: Recipe, run: Run, mark: Mark) -> World:
+    path = run.checkpoint_path(mark)
+    state = unpack(path.read_bytes(), str(path))
+    run.require_intact(path)
+    world = recipe.restore(state)
+    if (world.now, world._recorder.digest()) != (mark.time, mark.digest):
+        raise InputError(
+            f"{path} is another run's checkpoint, or another second's. Delete it, and the run is "
+            "replayed from an earlier one."
+        )
+    return world
+
+
+def digests_until(run: Run, start: int, time: int) -> dict[int, str]:
+    """The digests that a run had after `start`: at checkpoints, and last before `time`."""
+    last_pulse = time - time % run.info.pulse
     known = {mark.time: mark.digest for mark in run.marks if start < mark.time <= time}
-    if start < last_pulse:
+    if start < last_pulse and last_pulse not in known:
         known[last_pulse] = run.table("pulses", last_pulse, last_pulse + 1)["digest"].item()
-    for moment in sorted({*known, time}):
+    return known
+
+
+def catch_up(world: World, run: Run, time: int, advance: Callable[[int], None]) -> None:
+    """Advance to `time`, and check on the way that the run's history repeats itself."""
+    pass_through(world, digests_until(run, world.now, time), time, advance)
+
+
+def pass_through(
+    world: World, expected: Mapping[int, str], time: int, advance: Callable[[int], None]
+) -> None:
+    """Advance to `time`, by way of the `expected` digests."""
+    start = world.now
+    for moment in sorted({*expected, time}):
         advance(moment)
-        if moment in known and world._recorder.digest() != known[moment]:
+        if moment in expected and world._recorder.digest() != expected[moment]:
             raise CheckError(
                 f"Running from {time_text(start)} to {time_text(moment)} again gave another "
-                "history. The scenario's code has changed, or it uses luck other than "
-                "self.random(…). `econevents verify DIR --replay` shows where they part."
+                "history. The scenario's code has changed or been corrected, or it uses luck other "
+                "than self.random(…). `econevents verify DIR --replay` shows where and why."
             )
+
+
+def world_at(recipe: Recipe, run: Run, time: int, advance: Callable[[World, int], None]) -> World:
+    """The world as it was at any second of a run."""
+    world, _ = world_before(recipe, run, time)
+    catch_up(world, run, time, partial(advance, world))
+    return world

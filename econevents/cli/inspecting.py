@@ -39,7 +39,7 @@ def compare(
     parting = f"They part {divergence}" if divergence else "They never part."
     data = {
         "time": comparison.time,
-        "identical": runs[0].info.digest == runs[1].info.digest,
+        "identical": runs[0].info.digest == runs[1].info.digest and divergence is None,
         "metrics": metrics,
         "first_divergence": divergence and asdict(divergence),
     }
@@ -55,7 +55,7 @@ def verify(
     settings: options.PrivateInputs = None,
     as_json: Json = False,
 ) -> Answer:
-    """Reconcile the books, and recompute the money metrics, from the tables alone."""
+    """Reconcile the books, recompute the money metrics, and check every file and field."""
     from econevents.runs.audit import audit
 
     if is_study(folder):

@@ -1,6 +1,5 @@
 """`run`, `resume` and `fork`."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +12,13 @@ from econevents.cli.output import Answer, Json, columns, dollars, number, progre
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.times import DAY, seconds, time_text
-from econevents.minds.settings import StoppedError
-from econevents.runs.reading import Run
+from econevents.minds.settings import LLM, StoppedError
+from econevents.runs.claiming import discard
+from econevents.runs.reading import Access, Run
 from econevents.simulation import Simulation
+from econevents.starting import require_reached, start_fork, start_run
+
+_BOOKKEEPING = {"checkpoints", "controls", "expected", "files", "tape", "seal"}
 
 
 @with_llm_options
@@ -48,17 +51,20 @@ def run(
     configured = Configuration.read(params, loaded, overridden=typed)
     configured.check_private(private or ())
     values = configured.values | options.parameters(loaded, typed) | llm.params()
+    access = llm.access(Access())
     with configured.explaining(loaded, seed, values):
-        simulation = Simulation(
+        runner = start_run(
             loaded,
-            seed=seed,
-            out=None if llm.dry_run else out,
-            do=[*configured.interventions(loaded, 0), *(do or ())],
-            checkpoint_every=checkpoint_every,
+            seed,
+            values,
+            [*configured.interventions(loaded, 0), *(do or ())],
+            None if llm.dry_run else out,
+            every=None if checkpoint_every is None else seconds(checkpoint_every),
             private=private or (),
-            **values,
+            until=end,
+            access=access.access(),
         )
-    return _finish(simulation, end, out, llm, is_new=True)
+    return _finish(Simulation._of(runner), end, out, llm, access, is_new=True)
 
 
 @with_llm_options
@@ -77,9 +83,14 @@ def resume(
     end = None if until is None else seconds(until)
     simulation = Simulation.open(folder, scenario, **options.assignments(settings))
     for name, value in llm.params().items():
-        if value != (now := simulation._recipe.value(name, simulation.time)):
+        if value != (
+            now := simulation._recipe.value(
+                name, max(simulation.time, simulation._folder.info.begins)
+            )
+        ):
             raise InputError(f"The run has {name}={now}. To change that, fork it with this option.")
-    return _finish(simulation, end, folder, llm, is_new=False)
+    access = llm.access(simulation._folder.info.llm_access)
+    return _finish(simulation, simulation._end(end), folder, llm, access, is_new=False)
 
 
 @with_llm_options
@@ -117,19 +128,26 @@ def fork(
     loaded = None if scenario is None else load(scenario)
     params = options.parameters(loaded or parent.scenario, typed)
     changes = [*(do or ()), *(f"{name}={value!r}" for name, value in llm.params().items())]
-    place = None if llm.dry_run else out
-    child = parent.fork(at, do=changes, future=future, scenario=loaded, out=place, **params)
-    return _finish(child, end, out, llm, is_new=True)
+    require_reached(parent._folder, time := seconds(at))
+    recipe = parent._recipe.fork(time, changes, future, loaded, params)
+    swapped = recipe.value("model", time) != recipe.value("model", time - 1)
+    access = llm.access(info.llm_access, swapped=swapped)
+    runner = start_fork(
+        parent._recipe,
+        parent._folder,
+        recipe,
+        None if llm.dry_run else out,
+        until=end,
+        access=None if access.replay_only else access.access(),
+    )
+    return _finish(Simulation._of(runner), runner.folder.info.until, out, llm, access, is_new=True)
 
 
 def _finish(
-    simulation: Simulation, end: int | None, path: Path, llm: LlmOptions, *, is_new: bool
+    simulation: Simulation, end: int, path: Path, llm: LlmOptions, access: LLM, *, is_new: bool
 ) -> Answer:
-    end = simulation._folder.info.until if end is None else end
-    start, recipe = simulation.time, simulation._recipe
-    swapped = is_new and recipe.value("model", start) != recipe.value("model", start - 1)
-    access = llm.access(simulation._folder.info.llm_access, swapped=swapped)
-    recipe.warn_of_idle_interventions(end)
+    start = max(simulation.time, simulation._folder.info.begins)
+    simulation._recipe.warn_of_idle_interventions(end)
     if llm.dry_run:
         return estimate_answer(simulation.estimate(end, llm=access))
     try:
@@ -141,7 +159,7 @@ def _finish(
         # After a wrong key or model, the same command should work again once that is put right.
         info = simulation._folder.info
         if is_new and info.status == "stopped" and not info.llm.calls:
-            shutil.rmtree(simulation.path)
+            discard(simulation.path)
         raise
     info = simulation._folder.info
     metrics = [(name, number(value)) for name, value in info.metrics.items() if "[" not in name]
@@ -154,5 +172,5 @@ def _finish(
         cost = dollars(info.llm.cost_usd)
         tokens = info.llm.prompt_tokens + info.llm.completion_tokens
         text += f"\nThe run has bought {info.llm.calls:,} calls and {tokens:,} tokens, for {cost}."
-    data = {"path": str(path), **info.model_dump(mode="json", exclude={"checkpoints", "controls"})}
+    data = {"path": str(path), **info.model_dump(mode="json", exclude=_BOOKKEEPING)}
     return Answer(data, text, status=0 if info.status == "finished" else 1)

@@ -16,6 +16,10 @@ class CheckError(RuntimeError):
     """The books do not balance, or a replay does not match its run."""
 
 
+class UnrepeatableError(CheckError):
+    """A branch that changes nothing differs from its parent, so no effect can be measured."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest ones."""
     names = sorted(set(known))

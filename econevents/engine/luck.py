@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from statistics import NormalDist
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 from numpy import array, divide, log, uint64
@@ -57,10 +58,11 @@ def _option_key(option: object) -> int:
 class Stream:
     """One purpose in one pulse: its key, and the counter of everyone who has drawn for it."""
 
-    __slots__ = ("counters", "key", "ready", "taken")
+    __slots__ = ("__weakref__", "counters", "is_over", "key", "purpose", "ready", "taken")
 
-    def __init__(self, key: int) -> None:
-        self.key = key
+    def __init__(self, purpose: str, key: int) -> None:
+        self.purpose, self.key = purpose, key
+        self.is_over = False
         self.counters: dict[int, int] = {}
         # First draws that were made in bulk. Those who take one get a counter when it is needed.
         self.ready: dict[Stateful, int] = {}
@@ -97,6 +99,9 @@ class Luck:
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
+        self.holds_streams = False
+        """As release 0.1.0 did: a Random that is kept stays with the stream that it began on."""
+        self._held: WeakSet[Stream] = WeakSet()
         self.futures: list[tuple[int, int]] = []
         self.streams: dict[str, Stream] = {}
         self.begin(-1)
@@ -105,7 +110,18 @@ class Luck:
         self.pulse = pulse
         self._prefix = f"{self.seed}/{self.futures}/{pulse}/"
         self._drawers = {name: len(s.counters) + len(s.taken) for name, s in self.streams.items()}
+        for stream in self.streams.values():
+            if self.holds_streams:
+                self._held.add(stream)
+            else:
+                stream.is_over = True
         self.streams.clear()
+
+    def let_go(self) -> None:
+        """From now on every Random follows the present stream."""
+        self.holds_streams = False
+        while self._held:
+            self._held.pop().is_over = True
 
     def enter_future(self, time: int, future: int) -> None:
         if future:
@@ -114,7 +130,7 @@ class Luck:
 
     def stream(self, purpose: str) -> Stream:
         if purpose not in self.streams:
-            self.streams[purpose] = Stream(key_of(f"{self._prefix}{purpose}"))
+            self.streams[purpose] = Stream(purpose, key_of(f"{self._prefix}{purpose}"))
         return self.streams[purpose]
 
     def prepare(self, agents: Sequence[Stateful], keys: Keys, population: int) -> None:
@@ -125,7 +141,10 @@ class Luck:
 
 
 class Random:
-    """The draws of one agent or part for one purpose. Get it from `self.random(purpose)`."""
+    """The draws of one agent or part for one purpose. Get it from `self.random(purpose)`.
+
+    One that is kept, as by a SimPy process, draws just what a new one would.
+    """
 
     __slots__ = ("_stream", "_who")
 
@@ -134,6 +153,8 @@ class Random:
 
     def _bits(self) -> int:
         stream, who = self._stream, self._who
+        if stream.is_over:
+            self._stream = stream = who.world._luck.stream(stream.purpose)
         # One who has left may share a key, and so a counter, with a newcomer of the same name.
         if stream.ready and who._present and (bits := stream.ready.pop(who, None)) is not None:
             stream.taken.append(who)

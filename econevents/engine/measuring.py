@@ -12,16 +12,20 @@ import numpy as np
 from econevents.engine.errors import ScenarioError
 
 if TYPE_CHECKING:
+    from econevents.engine.state import Agent
     from econevents.engine.world import World
 
 Reading = tuple[str, str | None, float]
 """A metric, its unit (None for the whole) and its value."""
 
+CLASS = "agent_class"
+"""The column for the class of agents whose own field `kind` fills the column of that name."""
+_TAKEN = ("agent", "kind", "time", CLASS)
+
 
 def measure(world: World) -> list[Reading]:
     # How often a run is measured must not move it, so a metric draws from a luck of its own.
     luck, world._luck = world._luck, world._spare_luck
-    world._luck.streams.clear()
     postings = world._ledger.postings
     readings = []
     try:
@@ -35,6 +39,7 @@ def measure(world: World) -> list[Reading]:
                     scale = world.minor_units if metric.money else 1
                     readings.append((name, label, number / scale))
     finally:
+        world._luck.begin(-1)
         world._luck = luck
     return readings
 
@@ -56,14 +61,30 @@ def _number(name: str, value: object) -> float | None:
 
 
 def census(world: World) -> list[dict[str, Any]]:
-    """A row per agent: its id, kind, attributes and outcomes."""
-    rows = {
-        agent: {**agent.attributes(), "agent": agent.id, "kind": agent._kind}
-        for agent in world.agents()
-    }
+    """A row per agent: its id, kind, attributes and outcomes.
+
+    An attribute whose name another column has is kept as `own_NAME`.
+    """
+    rows = {agent: _row(agent) for agent in world.agents()}
     for name, (part, kind) in world.scenario._members("outcome").items():
+        if name in _TAKEN:
+            raise ScenarioError(f"The table of agents has a column {name!r}. Rename that outcome.")
         if part._kind in world._parts:
             outcome = getattr(world._parts[part._kind], name)
             for agent in world.agents(kind):
-                rows[agent][name] = _number(name, outcome(world, agent))
+                row, value = rows[agent], _number(name, outcome(world, agent))
+                if name in row:
+                    row[f"own_{name}"] = row[name]
+                row[name] = value
     return list(rows.values())
+
+
+def _row(agent: Agent) -> dict[str, Any]:
+    row = dict(agent.attributes())
+    kind = {"kind": agent._kind}
+    if not row.keys().isdisjoint(_TAKEN):
+        if "kind" in agent._fields and "kind" in row:
+            kind = {"kind": str(row.pop("kind")), CLASS: agent._kind}
+        row = {f"own_{name}" if name in _TAKEN else name: value for name, value in row.items()}
+    row["agent"] = agent.id
+    return row | kind

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from econevents.reports.arms import numbers
-from econevents.runs.reading import Run
+from econevents.runs.reading import Run, classes_of
 
 
 def has_town(run: Run) -> bool:
@@ -19,7 +19,7 @@ def located(agents: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
 
 def businesses(agents: pd.DataFrame) -> pd.DataFrame:
     """The `lon`, `lat`, `name` and `category` of those that have premises."""
-    sites = located(agents[agents["kind"] == "business"], "lon", "lat")
+    sites = located(agents[classes_of(agents) == "business"], "lon", "lat")
     return _with_texts(sites, agents, name=sites.index.to_series(), category="other")
 
 

@@ -24,6 +24,7 @@ from econevents.reports.travel import travel_section
 from econevents.reports.wealth import wealth_section
 from econevents.runs.audit import audit
 from econevents.runs.reading import Run, RunInfo
+from econevents.runs.seals import stamped
 
 _LONGEST_VALUE = 300
 
@@ -36,7 +37,7 @@ def write_report(run: Run, path: str | Path | None = None, against: Run | None =
         raise InputError(f"{target} is a folder. Name a file, such as {target / 'report.html'}.")
     page = _page(run, against)
     try:
-        write_file(target, page.encode(errors="replace"))
+        write_file(target, stamped(page, run.info.digest))
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}. Choose another path.") from None
     return target
@@ -65,7 +66,7 @@ def _page(run: Run, against: Run | None) -> str:
         info=run.info,
         control=control,
         sections=[section for section in sections if section],
-        verdict=audit(run),
+        verdict=audit(run, with_report=False),
         parameters=_parameters(run.info),
     )
 

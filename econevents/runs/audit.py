@@ -12,6 +12,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
 from econevents.runs.reading import Run
 from econevents.runs.tape import Tape
 
@@ -52,7 +53,7 @@ class Verdict:
         )
 
 
-def audit(run: Run) -> Verdict:
+def audit(run: Run, *, with_report: bool = True) -> Verdict:
     run.require_closed()
     money = run.table("transactions")
     goods = run.table("goods").rename(
@@ -62,7 +63,8 @@ def audit(run: Run) -> Verdict:
         *_books("money", money, run.table("accounts").assign(good="money")),
         *_books("goods", goods, run.table("stocks")),
         _metrics(run, money),
-        _complete(run, {"transactions": len(money), "goods": len(goods)}),
+        _check("completeness", unlike_itself(run), "no row is missing or repeated"),
+        _checksums(run, with_report),
         *_calls(run),
     ]
     return Verdict(tuple(checks))
@@ -161,10 +163,9 @@ def _metrics(run: Run, legs: pd.DataFrame) -> Check:
 def _calls(run: Run) -> Iterator[Check]:
     tape, stated = Tape(run.path), run.info.llm
     used = run.table("decisions") if "decisions" in run.table_names() else pd.DataFrame()
+    if not set(used.columns) >= _CALL_COLUMNS:  # a table of the user's own, by that name
+        used = pd.DataFrame()
     if used.empty and not stated.calls and not tape.path.exists():
-        return
-    if len(used) and (missing := _CALL_COLUMNS - set(used.columns)):
-        yield Check("LLM calls", False, f"the table decisions has no column {min(missing)}")
         return
     tokens, summed = tape.tokens(), tape.usage()
     problems = (
@@ -180,11 +181,9 @@ def _calls(run: Run) -> Iterator[Check]:
     )
 
 
-def _complete(run: Run, found: dict[str, int]) -> Check:
-    expected = run.marks[-1].rows
-    problems = [
-        f"{name} has {count:,} rows, not {expected[name]:,}"
-        for name, count in found.items()
-        if count != expected[name]
-    ]
-    return _check("completeness", problems, "no leg is missing or repeated")
+def _checksums(run: Run, with_report: bool) -> Check:
+    problems = unlike_its_seals(run) + (report_of(run) if with_report else [])
+    passed = "every file, and every field of run.json, is as it was written"
+    if not run.is_sealed:
+        passed = "format 1 has them for its source alone, so only --replay covers every row"
+    return _check("checksums", problems, passed)

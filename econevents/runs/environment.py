@@ -1,12 +1,27 @@
-"""What, beside the recipe, can change a run's last bits."""
+"""What, beside the recipe, can change a run: its machine, and the code that made its past."""
 
 import platform
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 
+from econevents.engine.state import Part
+from econevents.engine.times import FOREVER, time_text
 from econevents.runs.reading import RunInfo
 
+# Python 3.12 changed how `sum` rounds, so floats that stay out of the digest differ in last bits.
+TOLERANCE = 1e-9
+EDITED, OTHER_VERSIONS = "edited code", "other versions"
+FIRST_RELEASE = "econevents 0.1.0"
 _PACKAGES = ("econevents", "simpy", "numpy", "scipy", "networkx", "shapely")
+# Where to find a release, and what the engine has corrected since. Parts list their own.
+_RELEASES = {
+    FIRST_RELEASE: (
+        "commit c304c87",
+        "A reaction to a class of news hears its subclasses too.",
+        "A checkpoint keeps views of arrays, and the identity of constants.",
+    )
+}
 
 
 @cache
@@ -23,3 +38,39 @@ def differences(info: RunInfo) -> list[str]:
     then = info.versions | {"platform": info.platform}
     now = versions() | {"platform": platform_name()}
     return [f"{k} was {then.get(k)} and is {v}" for k, v in now.items() if then.get(k) != v]
+
+
+def earlier_code(info: RunInfo) -> dict[str, int]:
+    """Each other code that made some of a run's history, and the second up to which it did."""
+    release = info.versions.get("econevents")
+    is_ours = release == versions()["econevents"]
+    return info.earlier_code | ({} if is_ours else {f"econevents {release}": info.time})
+
+
+def parent_code(info: RunInfo) -> dict[str, int]:
+    return {FIRST_RELEASE: FOREVER} if info.parent_code is None else info.parent_code
+
+
+def is_native(info: RunInfo, time: int) -> bool:
+    """Whether what a run wrote at `time` came from the code and versions that are here now."""
+    return not differences(info) and time > max(earlier_code(info).values(), default=-1)
+
+
+def causes(info: RunInfo, parts: Iterable[type[Part]]) -> list[str]:
+    """All that is known that could keep a run from repeating itself here, in sentences."""
+    found = [f"{each}." for each in differences(info) if not each.startswith("econevents ")]
+    for code, until in earlier_code(info).items():
+        if code not in (EDITED, OTHER_VERSIONS):  # these have notes
+            where, *corrected = _RELEASES.get(code, ("",))
+            found.append(
+                f"Up to {time_text(until)} it was made by {code}{where and f' ({where})'}, which "
+                "reproduces that."
+            )
+            found += [f"Corrected since, in the engine: {text}" for text in corrected]
+    for part in parts:
+        began = info.part_versions.get(part._kind, 1)
+        corrections = {n: text for n, text in part._corrections.items() if n > began}
+        found += [f"Corrected in {part.__name__}, version {n}: {x}" for n, x in corrections.items()]
+        if not corrections and info.part_versions.get(part._kind, part.version) != part.version:
+            found.append(f"{part.__name__} was at version {began} and is at {part.version}.")
+    return [*found, *info.notes]

@@ -12,13 +12,17 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
+from econevents.engine.measuring import CLASS
 from econevents.engine.times import FOREVER
+from econevents.runs.seals import field_seals, file_seal
 from econevents.runs.tape import Usage
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
+STARTING = ".starting"
+"""Marks a folder whose first `run.json` is still to come."""
 COPY_AGAIN = "Copy the folder again from where it came."
 
 Second = Annotated[int, Field(ge=0, le=FOREVER)]
@@ -133,6 +137,28 @@ class RunInfo(BaseModel):
     checkpoint_every: int | None = None
     checkpoints: list[Mark] = []
     controls: list[Control] = []
+    part_versions: dict[str, int] = {}
+    """As they were when each part's history began. Format 1 has none, and they count as 1."""
+    earlier_code: dict[str, int] = {}
+    """For an earlier release, `edited code` or `other versions`: the second up to which it ran."""
+    parent_code: dict[str, int] | None = None
+    """The same for the parent whose tables a fork keeps. Format 1 has none."""
+    expected: dict[int, str] = {}
+    """While a fork catches up with its parent: the digests that it must pass through."""
+    files: dict[str, str] = {}
+    tape: tuple[int, str] = (0, "")
+    """How many entries the tape had when it was last closed, and their checksum."""
+    seal: dict[str, str] = {}
+
+    @property
+    def has_begun(self) -> bool:
+        """False if a new run or fork was killed before it reached the second where it begins."""
+        return bool(self.digest)
+
+    @property
+    def begins(self) -> int:
+        """The second of the last fork, or 0."""
+        return int(self.lineage[-1]["time"]) if self.lineage else 0
 
     @field_validator("lineage")
     @classmethod
@@ -140,6 +166,11 @@ class RunInfo(BaseModel):
         for fork in lineage:
             _Fork.model_validate(fork, strict=True)
         return lineage
+
+
+def classes_of(agents: pd.DataFrame) -> pd.Series:
+    """Each agent's class, as in `business`, whether or not it has a `kind` of its own."""
+    return agents[CLASS].fillna(agents["kind"]) if CLASS in agents else agents["kind"]
 
 
 def begins_before(file: Path, row: int) -> bool:
@@ -150,7 +181,39 @@ def begins_before(file: Path, row: int) -> bool:
 class Run:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self.info = _read_info(self.path / "run.json")
+        self.info, self._stored = _read_info(self.path / "run.json")
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether it has checksums, as all have from format 2 on."""
+        return bool(self.info.format > 1 or self.info.seal or self.info.files)
+
+    def edited_fields(self) -> list[str]:
+        """The fields of `run.json` that are not as they were written."""
+        if not (self.is_sealed and self._stored):
+            return []
+        if not self.info.seal:
+            return ["seal"]
+        now = field_seals(self._stored)
+        return [name for name in now | self.info.seal if now.get(name) != self.info.seal.get(name)]
+
+    def require_intact(self, *paths: Path) -> None:
+        """Before `run.json` and these files are built on, which would hide an edit for good."""
+        # Continuing a run sets these anew.
+        edited = set(self.edited_fields()) - {"status", "until", "llm_access"}
+        if edited:
+            raise InputError(
+                f"{self.path / 'run.json'} has been edited at {', '.join(sorted(edited))}. "
+                f"To change a run, fork it. {COPY_AGAIN}"
+            )
+        for path in paths if self.is_sealed else ():
+            if self.info.files.get(path.relative_to(self.path).as_posix()) != file_seal(path):
+                is_checkpoint = path.suffix == ".checkpoint"
+                fix = "Delete it, and the run is replayed from an earlier one."
+                raise InputError(
+                    f"{path} is not the file that the run wrote. "
+                    f"{fix if is_checkpoint else COPY_AGAIN}"
+                )
 
     @property
     def marks(self) -> list[Mark]:
@@ -252,16 +315,21 @@ def _holds(column: pd.Series, kind: str) -> bool:
     return column.dtype.kind in dtypes and (kind == "number" or not column.hasnans)
 
 
-def _read_info(path: Path) -> RunInfo:
+def _read_info(path: Path) -> tuple[RunInfo, dict[str, Any]]:
     if path.parent.suffix == ".zip":
         raise InputError(f"{path.parent} is an archive. Unzip it, and give the folder.")
+    if not path.is_file() and (path.parent / STARTING).exists():
+        raise InputError(
+            f"{path.parent} was stopped before it held anything. Give the command that made it "
+            "again: it takes the folder as it is."
+        )
     if not path.is_file():
         raise InputError(f"{path.parent} is no run folder: it has no run.json. Check the path.")
     try:
         plain = json.loads(path.read_bytes())
         newer = plain["format"] > FORMAT
         if not newer:
-            return RunInfo.model_validate(plain)
+            return RunInfo.model_validate(plain), plain
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))

@@ -4,12 +4,14 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from econevents.engine.errors import InputError
+from econevents.engine.packing import packed
 
 NANO = 10**9
 _SCHEMA = """CREATE TABLE IF NOT EXISTS calls (
@@ -57,6 +59,7 @@ class Tape:
         # A connection each time: threads share none, and no file stays open behind a run.
         try:
             with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                database.execute("PRAGMA synchronous = EXTRA")  # a reply is never bought twice
                 database.execute(_SCHEMA)
                 yield database
         except sqlite3.OperationalError as error:
@@ -87,6 +90,16 @@ class Tape:
                     "reply, prompt_tokens, completion_tokens, cost_nano_usd, estimated, 1 "
                     "FROM parent.calls"
                 )
+
+    def seal(self, earlier: tuple[int, str] = (0, ""), most: int = -1) -> tuple[int, str]:
+        """A count of entries and their checksum: an `earlier` one, carried over `most` more."""
+        count, chain = earlier
+        if self.path.exists():
+            with self._opened() as database:
+                query = "SELECT * FROM calls ORDER BY rowid LIMIT ? OFFSET ?"
+                for row in database.execute(query, (most, count)):
+                    count, chain = count + 1, sha256(chain.encode() + packed(row)).hexdigest()
+        return count, chain
 
     def tokens(self) -> dict[str, tuple[int, int]]:
         query = "SELECT key, prompt_tokens, completion_tokens FROM calls WHERE kind = 'chat'"

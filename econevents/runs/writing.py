@@ -1,24 +1,27 @@
 """Writing a run folder.
 
-Every file appears whole or not at all, and `run.json` is written last. So its newest checkpoint
-always tells which rows count, whenever the writer may have died.
+Every file appears whole or not at all, and is on the disk before `run.json` names it. So the newest
+checkpoint always tells which rows count, whenever the writer or the power may have died.
 """
 
-import shutil
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from econevents.engine.errors import InputError
-from econevents.engine.files import write_file
+from econevents.engine.files import PARTIAL, write_file
 from econevents.engine.recording import Columns, Record
-from econevents.runs.reading import Mark, Run, RunInfo, begins_before
+from econevents.runs.claiming import one_writer
+from econevents.runs.reading import COPY_AGAIN, FORMAT, STARTING, Mark, Run, RunInfo, begins_before
+from econevents.runs.seals import field_seals, file_seal, files_in
+from econevents.runs.tape import Tape
 
 FILE_ROWS = 100_000
 _ARROW = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
@@ -27,50 +30,49 @@ _ARROW = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_
 _TAIL = "end.parquet"
 
 
-def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(
-            f"{path} is in use, and nothing is ever overwritten. Choose another --out, or continue "
-            f"a run in it with `econevents resume {path}`."
-        )
-
-
 class RunWriter(Run):
-    def __init__(self, path: str | Path) -> None:
-        super().__init__(path)
+    """The run in `path` or, given its `info`, a new one whose `run.json` is still to be saved."""
+
+    def __init__(
+        self, path: str | Path, info: RunInfo | None = None, *, is_temporary: bool = False
+    ) -> None:
+        if info is None:
+            super().__init__(path)
+        else:
+            self.path, self.info, self._stored = Path(path), info, {}
+        self.is_temporary = is_temporary
         self.rows: dict[str, int] = dict(self.marks[-1].rows) if self.marks else {}
         self._batches: dict[str, list[pa.Table]] = {}
 
-    @classmethod
-    def create(cls, path: Path, info: RunInfo, sources: Mapping[str, bytes]) -> "RunWriter":
-        require_unused(path)
-        try:
-            (path / "tables").mkdir(parents=True)
-        except OSError as error:
-            raise InputError(f"Cannot create {path}: {error.strerror}.") from None
-        for name, data in sources.items():
-            write_file(path / "source" / name, data)
-        write_file(path / "run.json", info.model_dump_json(indent=2).encode())
-        return cls(path)
+    def reopened(self) -> "RunWriter":
+        """The folder as it is on the disk."""
+        return RunWriter(self.path, is_temporary=self.is_temporary)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is writing to {self.path}. Wait for it.") from None
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        try:
+        with one_writer(self.path):
             if Run(self.path).marks != self.marks:
                 raise InputError(f"{self.path} has been continued elsewhere. Open it again.")
+            self.require_intact()
+            if not self.is_sealed:
+                self.info.files = {n: file_seal(self.path / n) for n in files_in(self.path)}
+                self.info.format, self._stored = FORMAT, {}
             yield
-        finally:
-            lock.release()
+
+    def write(self, path: Path, data: bytes) -> None:
+        """One of the files that `run.json` vouches for."""
+        write_file(path, data, sync=not self.is_temporary)
+        self.info.files[path.relative_to(self.path).as_posix()] = sha256(data).hexdigest()
 
     def save_info(self) -> None:
-        write_file(self.path / "run.json", self.info.model_dump_json(indent=2).encode())
+        self.info.seal = field_seals(json.loads(self.info.model_dump_json()))
+        text = self.info.model_dump_json(indent=2)
+        write_file(self.path / "run.json", text.encode(), sync=not self.is_temporary)
+        self._stored = {}
+
+    def account_for_tape(self) -> None:
+        tape = Tape(self.path)
+        self.info.llm, self.info.tape = tape.usage(), tape.seal(self.info.tape)
 
     def take(self, record: Record) -> None:
         """Take a record's waiting rows, and write them once they fill a file."""
@@ -103,39 +105,50 @@ class RunWriter(Run):
         self._write_table(name, _TAIL, pa.table(columns | {"time": times}))
 
     def _write_table(self, name: str, file: str, table: pa.Table) -> None:
-        write_file(self.path / "tables" / name / file, _bytes(table))
+        self.write(self.path / "tables" / name / file, _bytes(table))
 
     def rewind(self, mark: Mark | None) -> None:
-        """Drop the rows that were written after a checkpoint, or all of them."""
+        """Drop what was written after a checkpoint, or all rows."""
         self._batches.clear()
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
-        for path in (self.path / "tables").glob("*/*.parquet"):
-            table = path.parent.name
-            if table != "baseline" and not begins_before(path, self.rows.get(table, 0)):
-                path.unlink()
-        for pattern in (".*.partial", "checkpoints/.*.partial", "tables/*/.*.partial"):
+        for name in {*self.info.files, *files_in(self.path)}:
+            if self._is_after(Path(name), mark):
+                (self.path / name).unlink(missing_ok=True)
+                self.info.files.pop(name, None)
+        for pattern in (STARTING, PARTIAL, f"checkpoints/{PARTIAL}", f"tables/*/{PARTIAL}"):
             for path in self.path.glob(pattern):  # what a killed writer was in the middle of
                 path.unlink(missing_ok=True)
+
+    def _is_after(self, file: Path, mark: Mark | None) -> bool:
+        if file.suffix == ".checkpoint":
+            return file.stem.isdigit() and (mark is None or int(file.stem) > mark.time)
+        table = file.parent.name
+        is_rows = file.match("tables/*/*.parquet") and table != "baseline"
+        return is_rows and not begins_before(file, self.rows.get(table, 0))
 
     def remember(self, parent: Run) -> None:
         """Keep how the parent turned out, so that a report can set the two side by side."""
         for name in {"metrics", "agents"}.intersection(parent.table_names()):
             files = sorted((parent.path / "tables" / name).glob("[!.]*.parquet"))
             if files and parent.info.status != "running":
-                write_file(self.path / "parent" / f"{name}.parquet", _bytes(pq.read_table(files)))
+                parent.require_intact(*files)
+                self.write(self.path / "parent" / f"{name}.parquet", _bytes(pq.read_table(files)))
 
     def inherit(self, parent: Run, mark: Mark | None) -> None:
         """Copy a parent's history up to one of its checkpoints, so that a fork stands alone."""
+        tape = Tape(parent.path)
+        if tape.seal(most=parent.info.tape[0]) != parent.info.tape:
+            raise InputError(f"{tape.path} is not the tape that the run wrote. {COPY_AGAIN}")
+        Tape(self.path).inherit(tape)
         if mark is None:
             return
         self.rows = {name: count for name, count in mark.rows.items() if count}
         self.info.checkpoints = [each for each in parent.marks if each.time <= mark.time]
         files = parent.files_before(mark)
         files += [p for each in self.marks if (p := parent.checkpoint_path(each)).is_file()]
+        parent.require_intact(*files)
         for path in files:
-            copy = self.path / path.relative_to(parent.path)
-            copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(path, copy)
+            self.write(self.path / path.relative_to(parent.path), path.read_bytes())
 
 
 def _bytes(table: pa.Table) -> Any:

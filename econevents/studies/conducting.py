@@ -3,17 +3,19 @@
 import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from econevents.discovery import load
-from econevents.engine.errors import InputError, ScenarioError, unknown
-from econevents.engine.files import write_file
+from econevents.engine.errors import InputError, ScenarioError, UnrepeatableError, unknown
+from econevents.engine.files import PARTIAL, write_file
 from econevents.engine.times import Time
 from econevents.minds.estimating import Estimate
 from econevents.minds.settings import LLM
+from econevents.runs.claiming import discard, require_unused
 from econevents.runs.studies import (
     Plan,
     Replication,
@@ -22,7 +24,6 @@ from econevents.runs.studies import (
     last_access,
     replication_path,
 )
-from econevents.runs.writing import require_unused
 from econevents.simulation import Simulation, Source
 from econevents.studies import executors
 from econevents.studies.designs import Study
@@ -61,12 +62,14 @@ def run_study(
         with FileLock(root / ".lock", timeout=0):
             folder = StudyFolder(root)
             todo = [each for each in job.plan.replications() if not folder.is_done(each)]
-            try:
+            with _reported(root):
+                is_proven = not todo and (root / "effects.csv").exists()
+                is_proven = is_proven or _prove(job, folder)
                 for done, _ in enumerate(_execute(job, todo, root, workers, scheduler, llm), 1):
+                    is_proven = is_proven or _prove(job, folder)
                     if progress:
                         progress(done, len(todo))
-            finally:
-                StudyResult(root).write()
+                _show_failures(folder)
     except Timeout:
         raise InputError(f"Another process is running the study in {root}. Wait for it.") from None
     except (InputError, ScenarioError):
@@ -80,6 +83,45 @@ def run_study(
             shutil.rmtree(root)
         raise
     return StudyResult(root)
+
+
+@contextmanager
+def _reported(root: Path) -> Iterator[None]:
+    """Write the results of what is finished, however the study ends, unless they are unsound."""
+    try:
+        yield
+    except UnrepeatableError:
+        for name in ("effects.csv", "report.html"):
+            (root / name).unlink(missing_ok=True)
+        raise
+    except BaseException:
+        StudyResult(root).write()
+        raise
+    StudyResult(root).write()
+
+
+def _prove(job: Job, folder: StudyFolder) -> bool:
+    """Check that the control of one finished replication repeats itself. False if there is none."""
+    from econevents.proving import require_repeatable
+
+    plan = job.plan
+    if (first := next(filter(folder.is_done, plan.replications()), None)) is None:
+        return False
+    control = Simulation.open(folder.run(first, plan.control).path, job.scenario)
+    require_repeatable(control._recipe, control._folder, plan.at, plan.until)
+    return True
+
+
+def _show_failures(folder: StudyFolder) -> None:
+    failed = [each for each in folder.plan.replications() if folder.status(each)[0] == "failed"]
+    if failed:
+        path = replication_path(folder.path, failed[0]) / "failure.txt"
+        log.warning(
+            "%d of the replications failed. The first, as in %s:\n%s",
+            len(failed),
+            path,
+            path.read_text(encoding="utf-8", errors="replace"),
+        )
 
 
 def job_for(
@@ -102,6 +144,8 @@ def _claim(root: Path, plan: Plan) -> bool:
     """Write the plan, or find the same one there. True if it is new."""
     if not is_study(root):
         require_unused(root)
+        for leftover in root.glob(PARTIAL):
+            leftover.unlink()
         write_file(root / "study.json", plan.model_dump_json(indent=2).encode())
         return True
     earlier = StudyFolder(root).plan
@@ -140,8 +184,11 @@ def _execute(
     )
     for replication, files in finished:
         folder = replication_path(root, replication)
-        shutil.rmtree(folder, ignore_errors=True)  # an earlier attempt's, which this one replaces
-        for name in sorted(files, key=lambda name: name == "readings.parquet"):
+        for earlier in [path for path in folder.glob("*") if path.is_dir()]:
+            discard(earlier)  # an earlier attempt's, which this one replaces
+        (folder / "failure.txt").unlink(missing_ok=True)
+        # What vouches for other files is written after them.
+        for name in sorted(files, key=lambda n: (n == "readings.parquet", n.endswith("run.json"))):
             if not (folder / name).resolve().is_relative_to(folder.resolve()):
                 raise InputError(f"A worker sent the file {name}, which is outside the study.")
             write_file(folder / name, files[name])

@@ -4,11 +4,15 @@ Workers share no disk with the study. Each gets the whole job, and sends its fil
 """
 
 import multiprocessing
+import os
+import shutil
 import tempfile
+import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +37,15 @@ def attempt(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
     except (InputError, ScenarioError, StoppedError, OSError):
         raise
     except Exception as error:  # noqa: BLE001  # listed in the study's report
-        frames = traceback.extract_tb(error.__traceback__)
+        # Without the files' folders, since a study is published with no path of its machine.
         where = [
-            f"{Path(frame.filename).name}, line {frame.lineno}: {frame.line}" for frame in frames
+            f'  File "{Path(frame.filename).name}", line {frame.lineno}, in {frame.name}\n'
+            f"    {frame.line}"
+            for frame in traceback.extract_tb(error.__traceback__)
         ]
         notes = " ".join(getattr(error, "__notes__", ()))
-        text = "\n".join([*where, " ".join(f"{type(error).__name__}: {error} {notes}".split())])
+        cause = " ".join(f"{type(error).__name__}: {error} {notes}".split())
+        text = "\n".join(["Traceback (most recent call last):", *where, cause])
         write_file(replication_path(root, replication) / "failure.txt", text.encode())
 
 
@@ -50,13 +57,27 @@ def _remotely(job: bytes, replication: Replication) -> Files:
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
+def _follow_parent() -> None:
+    """A worker ends with its study, even one that was killed and could not tell it to."""
+    tempfile.tempdir = scratch = tempfile.mkdtemp(prefix="econevents-")
+    Finalize(None, shutil.rmtree, (scratch, True), exitpriority=0)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            shutil.rmtree(scratch, ignore_errors=True)
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def in_processes(
     job: Job, todo: Sequence[Replication], workers: int
 ) -> Iterator[tuple[Replication, Files]]:
     """Spawned, as on Windows. If a worker dies, a new pool takes up what is left."""
     packed, left = cloudpickle.dumps(job), list(todo)
     for _ in range(_POOLS):
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
         try:
             futures = {pool.submit(_remotely, packed, each): each for each in left}
             for future in as_completed(futures):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from econevents.minds.settings import LLM
+from econevents.runs.claiming import discard
 from econevents.runs.reading import Run
 from econevents.runs.studies import (
     Replication,
@@ -26,9 +26,9 @@ def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
     for name in plan.arms:
         path = folder / plan.arms[name].folder
         arm = _reopened(path, job, partial(_start, job, name, replication, path, llm))
-        for earlier in list(arms.values())[-1:]:
-            Tape(path).inherit(Tape(earlier.path))
         done = arm.time == plan.until and arm._folder.info.status == "finished"
+        for earlier in [] if done else list(arms.values())[-1:]:
+            Tape(path).inherit(Tape(earlier.path))
         arms[name] = arm if done else arm.run(plan.until, llm=llm)
         arm._llm = llm  # a measure may put a survey
         arm._live = None  # only its tables are needed now
@@ -37,13 +37,10 @@ def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
 
 
 def _reopened(path: Path, job: Job, start: Callable[[], Simulation]) -> Simulation:
-    if (
-        (path / "run.json").is_file()
-        and (path / "tables" / "baseline").is_dir()
-        and Run(path).marks
-    ):
+    if (path / "run.json").is_file() and Run(path).info.has_begun:
         return Simulation.open(path, job.scenario)
-    shutil.rmtree(path, ignore_errors=True)  # the study's own, and killed before it held anything
+    if path.exists():
+        discard(path)  # the study's own, and killed before it held anything
     return start()
 
 

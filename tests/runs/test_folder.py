@@ -77,7 +77,7 @@ def test_replay_catches_an_edit_that_keeps_the_books(folder, cli):
         rows.loc[5, "action"] = "dance"
 
     edit(folder, "actions", rename)
-    cli("verify", folder)
+    assert "FAIL checksums: tables/actions/" in cli("verify", folder, status=1)
     assert "action=dance" in cli("verify", folder, "--replay", status=1)
 
 
@@ -85,6 +85,7 @@ def test_verify_shares_no_code_with_the_ledger():
     tree = ast.parse(Path(audit.__file__).read_text())
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     assert {m for m in modules if m.startswith("econevents")} == {
+        "econevents.runs.integrity",
         "econevents.runs.reading",
         "econevents.runs.tape",
     }

@@ -1,0 +1,108 @@
+"""In words, how two worlds differ that ought to be the same."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from econevents.causal.snapshots import snapshot, unpack
+from econevents.engine.measuring import census, labelled, measure
+from econevents.engine.parameters import shown
+from econevents.engine.world import World
+from econevents.runs.environment import TOLERANCE
+
+_MOST_NAMED = 3
+_BOOKKEEPING = {
+    "time": "the time",
+    "currency": "the currency",
+    "parts": "the parts",
+    "events": "the pending events",
+    "accounts": "the accounts",
+    "postings": "the count of postings",
+    "counts": "the totals",
+    "issued": "the money issued",
+    "pulse": "the pulse",
+    "wakeups": "the wake-ups to come",
+    "chain": "the digest",
+    "unhashed": "the rows of the open pulse",
+}
+
+
+def is_same(a: Any, b: Any) -> bool:
+    """Equal, but for the last bits of floats."""
+    if isinstance(a, float) and isinstance(b, float):
+        both_nan = math.isnan(a) and math.isnan(b)
+        return both_nan or math.isclose(a, b, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    if a == b:
+        return True
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(is_same(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        # A checkpoint numbers shared values, so one real difference shifts all later numbers.
+        return a[:1] == b[:1] == ["same"] or (len(a) == len(b) and all(map(is_same, a, b)))
+    return False
+
+
+def in_state(first: World, second: World) -> list[str]:
+    """The first few fields that differ, by name."""
+    a, b = (unpack(snapshot(world), "in memory") for world in (first, second))
+    found = list(_in_members(a["members"], b["members"]))
+    found += [what for key, what in _BOOKKEEPING.items() if not is_same(a[key], b[key])]
+    draws = [{k: dict(v) for k, v in state["draws"].items() if v} for state in (a, b)]
+    found += ["the luck drawn in this pulse"] * (draws[0] != draws[1])
+    return found[:_MOST_NAMED]
+
+
+def _in_members(first: list[Any], second: list[Any]) -> Iterator[str]:
+    if [row[:3] for row in first] != [row[:3] for row in second]:
+        yield "the agents"
+        return
+    named = set()
+    for (name, kind, _, scheduled, ours), (*_, theirs_scheduled, theirs) in zip(
+        first, second, strict=True
+    ):
+        if ours != theirs:
+            for field in ours | theirs:
+                if (kind, field) not in named and not is_same(ours.get(field), theirs.get(field)):
+                    named.add((kind or name, field))
+                    yield f"{name}.{field}{_values(ours.get(field), theirs.get(field))}"
+        if scheduled != theirs_scheduled and not named:
+            named.add((name, ""))
+            yield f"the events that {name} has scheduled"
+
+
+def _values(a: Any, b: Any) -> str:
+    return "" if list in (type(a), type(b)) else f" ({shown(a)} against {shown(b)})"
+
+
+def in_rows(first: World, second: World, starts: Mapping[str, int]) -> str | None:
+    """The first row that differs. Those of `first` count from `starts`; `second` has no others."""
+    records = first._recorder.records
+    for name in sorted(records, key=lambda name: (not records[name].hashed, name == "pulses")):
+        ours = records[name].cells[starts.get(name, 0) :]
+        theirs = second._recorder.records[name].cells
+        if ours == theirs:
+            continue
+        columns = records[name].columns
+        for at in range(0, max(len(ours), len(theirs)), len(columns)):
+            rows = [cells[at : at + len(columns)] for cells in (ours, theirs)]
+            if not is_same(*rows):
+                a, b = (dict(zip(columns, row, strict=False)) or "nothing" for row in rows)
+                return f"the table {name} has {a} against {b}"
+    return None
+
+
+def in_readings(first: World, second: World) -> str | None:
+    """The first metric, attribute or outcome that differs."""
+    if found := in_values(*(labelled(measure(world)) for world in (first, second))):
+        return f"the metric {found}"
+    for a, b in zip(census(first), census(second), strict=False):
+        if a != b and (found := in_values(a, b)):
+            return f"for {a['agent']}, {found}"
+    return None
+
+
+def in_values(first: Mapping[str, Any], second: Mapping[str, Any]) -> str | None:
+    for name in {**first, **second}:
+        if not is_same(a := first.get(name), b := second.get(name)):
+            return f"{name} is {shown(a)} against {shown(b)}"
+    return None

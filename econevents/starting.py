@@ -1,0 +1,114 @@
+"""Starting a run or a fork: its world, and a folder that can be resumed from its first moment."""
+
+import operator
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from econevents.causal.lineage import Recipe
+from econevents.causal.replay import digests_until, world_before
+from econevents.causal.snapshots import snapshot
+from econevents.engine.errors import InputError
+from econevents.engine.scenario import Scenario
+from econevents.engine.times import time_text
+from econevents.running import Runner
+from econevents.runs.claiming import claimed, discard, require_unused
+from econevents.runs.reading import Access, Run
+from econevents.runs.writing import RunWriter
+from econevents.storing import inherit_notes, store
+
+Out = str | Path | None
+
+
+def start_run(
+    scenario: Scenario,
+    seed: int,
+    params: Mapping[str, Any],
+    do: str | Iterable[str],
+    out: Out,
+    *,
+    every: int | None,
+    private: Collection[str],
+    until: int = 0,
+    access: Access | None = None,
+) -> Runner:
+    """`until` and `access` are what `resume` goes by if the process is killed."""
+    if out is not None:
+        require_unused(Path(out))
+    if not hasattr(seed, "__index__") or not 0 <= seed < 1 << 63:
+        raise InputError(f"A seed is a whole number from 0, not {seed!r}.")
+    recipe = Recipe(scenario, operator.index(seed), scenario._resolve(params))
+    if do:
+        recipe = recipe.fork(0, do)
+    world = recipe.build()
+    recipe.check_last_fork(world)
+    if not world._uses_simpy:
+        snapshot(world)  # so that a mistake in the scenario leaves no folder behind
+    with new_folder(recipe, out, private) as folder:
+        folder.info.until, folder.info.checkpoint_every = until, every
+        folder.info.llm_access = access or Access()
+    return _begun(Runner(recipe, world, folder))
+
+
+def start_fork(
+    base: Recipe,
+    parent: Run,
+    recipe: Recipe,
+    out: Out,
+    *,
+    until: int | None = None,
+    access: Access | None = None,
+) -> Runner:
+    """`recipe` is a fork of `base`, which is the recipe of `parent`."""
+    time = recipe.lineage[-1].time
+    if out is not None:
+        require_unused(Path(out))
+    parent.require_intact()
+    world, mark = world_before(recipe, parent, time)
+    recipe.check_last_fork(world)
+    private = [name for name, stored in parent.info.inputs.items() if stored.file is None]
+    with new_folder(recipe, out, private) as folder:
+        info = folder.info
+        info.until = parent.info.time if until is None else until
+        info.checkpoint_every = parent.info.checkpoint_every
+        info.llm_access = access or parent.info.llm_access
+        if access is None and recipe.value("model", time) != base.value("model", time):
+            # The stored price was the other model's.
+            info.llm_access = info.llm_access.model_copy(update={"price": None})
+        info.expected = digests_until(parent, world.now, time)
+        inherit_notes(info, recipe.scenario, parent.info, base.scenario)
+        folder.inherit(parent, mark)
+        folder.remember(parent)
+    return _begun(Runner(recipe, world, folder))
+
+
+def require_reached(parent: Run, time: int) -> None:
+    if time > parent.info.time:
+        raise InputError(
+            f"Cannot fork at {time_text(time)}: the run ends at {time_text(parent.info.time)}. "
+            "Fork earlier, or continue the run first with `resume`."
+        )
+
+
+@contextmanager
+def new_folder(recipe: Recipe, out: Out, private: Collection[str] = ()) -> Iterator[RunWriter]:
+    """A folder to fill, in `out` or else a temporary one. It becomes a run at the block's end."""
+    path = Path(tempfile.mkdtemp(prefix="econevents-") if out is None else out).absolute()
+    with claimed(path, sync=out is not None):
+        folder = store(recipe, path, private, is_temporary=out is None)
+        yield folder
+        folder.save_info()
+
+
+def _begun(runner: Runner) -> Runner:
+    try:
+        with runner.folder.locked():
+            runner.begin()
+    except BaseException as error:
+        # After a full disk or Ctrl-C it can be resumed. Anything else would only happen again.
+        if runner.folder.is_temporary or not isinstance(error, OSError | KeyboardInterrupt):
+            discard(runner.folder.path)
+        raise
+    return runner
