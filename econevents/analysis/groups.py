@@ -7,6 +7,7 @@ import pandas as pd
 from econevents.analysis.estimates import SIDES, paired
 from econevents.analysis.measures import quintiles
 from econevents.engine.errors import InputError, unknown
+from econevents.runs.reading import classes_of
 
 COUNTS = [
     *("agents", "unmatched"),
@@ -25,8 +26,7 @@ def groups(baseline: pd.DataFrame, attribute: str) -> pd.Series:
         return baseline[attribute].dropna()
     numbers = baseline.select_dtypes("number").columns
     if (column := attribute.removesuffix(_FIFTHS)) in numbers:
-        known = baseline[["kind", column]].dropna()
-        return known.groupby("kind")[column].transform(quintiles)
+        return baseline[column].dropna().groupby(classes_of(baseline)).transform(quintiles)
     raise unknown("attribute", attribute, [*baseline, *(name + _FIFTHS for name in numbers)])
 
 

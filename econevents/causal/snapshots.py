@@ -124,6 +124,8 @@ def restore(world: World, state: dict[str, Any]) -> None:
 
 def _restore_books(world: World, state: dict[str, Any]) -> list[Account]:
     accounts = [Account(*row) for row in state["accounts"]]
+    # Books are listed in the order of their first accounts, which may since have closed.
+    world._ledger.books.update((good, {}) for good, _ in state["issued"])
     for account in accounts:
         if account.is_open:
             world._ledger.open(account)

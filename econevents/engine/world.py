@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -96,6 +97,8 @@ class World:
         """The minor units in an amount of the main unit, to the nearest one."""
         if type(amount) is int:
             return amount * self.minor_units
+        if not math.isfinite(amount):
+            raise ScenarioError(f"world.money got {amount}, which is no amount of money.")
         # Through its decimal text, so that 1.005 rounds as it was written.
         return int((Decimal(str(amount)) * self.minor_units).to_integral_value(ROUND_HALF_UP))
 
@@ -275,6 +278,7 @@ class World:
                 self._owners.adopt(part)
         self._building = False
         self._owners.fix_names()
+        self._ledger.check()
         for name in self.scenario.parameters:
             self._check_value(name, getattr(self.params, name), parts)
 

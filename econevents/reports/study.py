@@ -23,6 +23,7 @@ from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
 from econevents.runs.reading import Run
+from econevents.runs.seals import stamped
 from econevents.runs.studies import Plan, StudyFolder, is_noise_floor
 
 log = logging.getLogger("econevents")
@@ -76,7 +77,7 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
         agents=", ".join(sorted(model or "rules" for model in models)),
         sections=[section for section in sections if section.blocks],
     )
-    write_file(folder.path / "report.html", page.encode(errors="replace"))
+    write_file(folder.path / "report.html", stamped(page, plan.hash))
     return folder.path / "report.html"
 
 

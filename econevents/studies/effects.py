@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from econevents.causal.lineage import Recipe
-from econevents.causal.replay import catch_up, world_before
+from econevents.causal.replay import world_at
 from econevents.causal.snapshots import snapshot
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
@@ -40,12 +40,13 @@ def effect(
     Each future is run with and without the change, on the same luck. The interval covers the
     luck to come in this one town; other seeds give other towns. `progress` is told how many
     futures are done. A model's replies go onto the simulation's tape, so that no arm and no later
-    call pays for one again.
+    call pays for one again. It raises CheckError if an unchanged branch does not repeat itself.
     """
     import pandas as pd
 
     from econevents.analysis.comparison import side_by_side
     from econevents.analysis.nulls import same_until
+    from econevents.proving import require_repeatable
 
     start = start.checkpoint() if isinstance(start, Simulation) else start
     if (end := seconds(until)) <= start.time:
@@ -77,6 +78,8 @@ def effect(
             _run(base.fork(start.time, (), future), start, end, so_far, llm),
             _run(base.fork(start.time, do, future, extension), start, end, so_far, llm),
         ]
+        if future == 0:  # by now its replies are on the tape
+            require_repeatable(base, start.simulation._folder, start.time, end)
         alike = alike and _end_alike(arms[0].world, arms[1].world)
         readings = side_by_side(arms[0].metrics, arms[1].metrics, ["metric", "unit", "time"], _ARMS)
         # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
@@ -118,9 +121,7 @@ class _Arm(NamedTuple):
 
 
 def _world_at(recipe: Recipe, start: Checkpoint) -> World:
-    folder = start.simulation._folder
-    world, _ = world_before(recipe, folder, start.time)
-    catch_up(world, folder, start.time, lambda time: advance_unrecorded(world, time))
+    world = world_at(recipe, start.simulation._folder, start.time, advance_unrecorded)
     world._readings.clear()
     return world
 

@@ -15,15 +15,14 @@ from econevents.analysis.contrasts import as_csv, as_first_released, estimate_st
 from econevents.analysis.estimates import TIED
 from econevents.engine.errors import InputError
 from econevents.runs.audit import Check, Verdict, audit
+from econevents.runs.environment import FIRST_RELEASE, TOLERANCE
 from econevents.runs.reading import Run
+from econevents.runs.seals import report_problems
 from econevents.runs.studies import Plan, Replication, StudyFolder, replication_path
 from econevents.simulation import Simulation, Source
 from econevents.studies.readings import SEAL, as_table, measured, recorded, seal
 
-_FIRST_RELEASE = "0.1.0"
 _KEYS = ["arm", "metric", "group", "time"]
-# Python 3.13 sums floats with more care than 3.12, so their last bits differ.
-_TOLERANCE = 1e-9
 
 
 def verify_study(folder: StudyFolder, *, replay: bool, scenario: Source | None) -> Verdict:
@@ -53,6 +52,7 @@ def verify_study(folder: StudyFolder, *, replay: bool, scenario: Source | None) 
         *(readings or [Check("readings", True, _how_known(folder, done))]),
         _guarded("runs.csv", partial(_statuses, folder)),
         _guarded("effects.csv", partial(_effects, folder, done)),
+        *_failures("report", partial(_report, folder, done)),
     ]
     return Verdict(tuple(checks))
 
@@ -151,7 +151,7 @@ def _readings(folder: StudyFolder, each: Replication) -> Iterator[str]:
 
 
 def _is_first_release(runs: Iterable[Run]) -> bool:
-    return all(run.info.versions.get("econevents") == _FIRST_RELEASE for run in runs)
+    return all(run.info.versions.get("econevents") == FIRST_RELEASE for run in runs)
 
 
 def _beyond(stored: pd.DataFrame, expected: pd.DataFrame) -> pd.DataFrame | None:
@@ -167,14 +167,14 @@ def _beyond(stored: pd.DataFrame, expected: pd.DataFrame) -> pd.DataFrame | None
 
 
 def _close(ours: pd.Series, theirs: pd.Series) -> np.ndarray:
-    return np.isclose(ours.astype(float), theirs.astype(float), _TOLERANCE, 1e-12, equal_nan=True)
+    return np.isclose(ours.astype(float), theirs.astype(float), TOLERANCE, 1e-12, equal_nan=True)
 
 
 def _how_known(folder: StudyFolder, done: list[Replication]) -> str:
     if all(SEAL in folder.readings_of(each).attrs for each in done):
         return "they follow from the runs' tables, and their seals are whole"
     return (
-        f"they follow from the runs' tables. Econevents {_FIRST_RELEASE} sealed none, so only "
+        f"they follow from the runs' tables. Econevents {FIRST_RELEASE} sealed none, so only "
         "--replay checks those of a `measure`"
     )
 
@@ -223,9 +223,14 @@ def _effects(folder: StudyFolder, done: list[Replication]) -> tuple[bool, str]:
     if not (corrections := _corrections(stored, table)):
         return True, "follows from the readings"
     return True, (
-        f"is as econevents {_FIRST_RELEASE} wrote it, and that release reproduces it. Corrected "
+        f"is as econevents {FIRST_RELEASE} wrote it, and that release reproduces it. Corrected "
         f"since: {'; '.join(corrections)}. `econevents report` shows the corrected figures."
     )
+
+
+def _report(folder: StudyFolder, done: list[Replication]) -> list[str]:
+    is_old = any(_is_first_release(folder.runs(each).values()) for each in done)
+    return report_problems(folder.path / "report.html", [folder.plan.hash], may_be_bare=is_old)
 
 
 def _corrections(stored: pd.DataFrame, table: pd.DataFrame) -> list[str]:

@@ -8,6 +8,8 @@ with the canal closed for 3mo..1y, 6mo..1y6mo, 1y2mo..3y and 2y6mo..4y.
 import zipfile
 from pathlib import Path
 
+import pytest
+
 import econevents as ee
 from econevents.economy import Owners
 from econevents.geography import Region, Streets
@@ -19,6 +21,15 @@ def opened(name):
     sim = ee.Simulation.open("old")
     assert sim.verify()
     return sim
+
+
+@pytest.mark.parametrize(
+    ("name", "part"), [("fee", "Owners"), ("street", "Streets"), ("routes", "Region")]
+)
+def test_a_replay_names_the_correction_and_the_release_that_reproduces_the_run(name, part):
+    (failure,) = [check for check in opened(name).verify(replay=True).checks if not check.ok]
+    assert f"Corrected in {part}, version 2" in failure.detail
+    assert "econevents 0.1.0 (commit c304c87), which reproduces that" in failure.detail
 
 
 def test_a_fee_that_was_passed_on_becomes_a_cost():

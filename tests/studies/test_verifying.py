@@ -113,6 +113,7 @@ KINDS = {
     r"study\.json": ("study.json", "runs.csv"),
     r"runs\.csv": ("runs.csv", "effects.csv"),
     r"effects\.csv": ("effects.csv", "runs.csv"),
+    r"report\.html": ("report.html", "runs.csv"),
     r"runs/seed-\d/future-\d/readings\.parquet": (
         f"{FIRST}/readings.parquet",
         f"{SECOND}/readings.parquet",
@@ -120,7 +121,7 @@ KINDS = {
     r"runs/seed-\d/future-\d/\d-\w+/.*": (f"{FIRST}/1-a", f"{SECOND}/1-a"),
     r"runs/seed-\d/start-\d-\w+/.*": ("runs/seed-0/start-1-a", "runs/seed-0/start-2-b"),
 }
-NOT_READ = r"report\.html|\.lock"
+NOT_READ = r"\.lock"
 
 
 def test_the_study_verifies_and_has_no_other_kind_of_file(original):
@@ -141,7 +142,7 @@ def test_each_kind_of_file(study, file, other, change):
         swap(path, study / other)
     else:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    is_made_again = change == "delete" and "start-" in file
+    is_made_again = change == "delete" and ("start-" in file or file == "report.html")
     assert bool((failed if "/" in file else failed_as_it_is)(study)) != is_made_again
 
 
