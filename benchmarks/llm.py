@@ -13,7 +13,7 @@ from time import perf_counter, sleep
 from ratios import show
 
 import econevents as ee
-from econevents.minds.estimating import prompt_tokens
+from econevents.minds.llm.estimating import prompt_tokens
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from scripted import Server

@@ -1,10 +1,13 @@
 """Simulate economies on real maps, fork them at any second, and measure the effect."""
 
 from econevents.discovery import load
+from econevents.engine import roles
 from econevents.engine.clock import Event
 from econevents.engine.declarations import (
+    Added,
     ParameterChanged,
     Refused,
+    Removing,
     action,
     derived,
     flow,
@@ -20,22 +23,27 @@ from econevents.engine.declarations import (
 )
 from econevents.engine.errors import CheckError, InputError, ScenarioError
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.resources import resize
 from econevents.engine.results import Result, refuse
 from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, HOUR, seconds
 from econevents.engine.world import World
-from econevents.minds.settings import LLM, StoppedError
+from econevents.minds.llm.settings import LLM, StoppedError
+from econevents.moved import find_moved_modules
 from econevents.simulation import Checkpoint, Simulation
 from econevents.studies import Arm, Effect, Study, effect, grid, run_study
 from econevents.tables import Table
+
+find_moved_modules()
 
 __all__ = [
     "DAY",
     "HOUR",
     "LLM",
     "Account",
+    "Added",
     "Agent",
     "Arm",
     "CheckError",
@@ -46,6 +54,7 @@ __all__ = [
     "ParameterChanged",
     "Part",
     "Refused",
+    "Removing",
     "Result",
     "Scenario",
     "ScenarioError",
@@ -62,6 +71,7 @@ __all__ = [
     "intervention",
     "load",
     "metric",
+    "needs",
     "observation",
     "on",
     "outcome",
@@ -70,6 +80,7 @@ __all__ = [
     "refuse",
     "replaces",
     "resize",
+    "roles",
     "run_study",
     "seconds",
     "step",

@@ -9,16 +9,15 @@ from contextlib import contextmanager, suppress
 
 from econevents.causal import differences
 from econevents.causal.lineage import Recipe
-from econevents.causal.replay import catch_up, restored, world_before
+from econevents.causal.replay import catch_up, restored, with_tape, world_before
+from econevents.engine.driver import Driver
 from econevents.engine.errors import CheckError, InputError, ScenarioError, UnrepeatableError
 from econevents.engine.times import time_text
 from econevents.engine.world import World
-from econevents.minds.oracle import Oracle
 from econevents.running import Runner, advance_unrecorded, discard_rows, step
 from econevents.runs.audit import Check
 from econevents.runs.environment import EDITED, FIRST_RELEASE, causes, is_native, parent_code
 from econevents.runs.reading import Mark, Run
-from econevents.runs.tape import Tape
 from econevents.starting import new_folder
 
 log = logging.getLogger("econevents")
@@ -36,7 +35,7 @@ def require_repeatable(recipe: Recipe, run: Run, time: int, until: int) -> None:
 
     Every reply that a model gives on the way must be on the run's tape.
     """
-    known = causes(run.info, recipe.scenario.parts)
+    known = causes(run.info, recipe.scenario._parts)
     try:
         try:
             unbroken = _caught_up(run, time, _built(recipe, run))
@@ -55,7 +54,7 @@ def require_repeatable(recipe: Recipe, run: Run, time: int, until: int) -> None:
         problem = str(error)
     else:
         stored = {mark.time: mark.digest for mark in run.marks}.get(until)
-        if not (problem or known) and stored not in (None, unbroken._recorder.digest()):
+        if not (problem or known) and stored not in (None, Driver(unbroken).digest):
             problem = f"at {time_text(until)} its digest is not that of the first time."
     if problem:
         raise UnrepeatableError(
@@ -65,8 +64,7 @@ def require_repeatable(recipe: Recipe, run: Run, time: int, until: int) -> None:
 
 
 def _built(recipe: Recipe, run: Run) -> World:
-    Oracle(Tape(run.path)).attach(world := recipe.build())
-    return world
+    return with_tape(recipe.build(), run)
 
 
 def _caught_up(run: Run, time: int, world: World) -> World:
@@ -79,11 +77,11 @@ def _in_step(unbroken: World, branch: World, end: int, put_away: Callable[[], No
     """Run both to `end`, and say where they first differ. `put_away` takes the unbroken's rows."""
     problem = None
     while unbroken.now < end and not problem:
-        starts = {record.name: len(record.cells) for record in unbroken._recorder}
+        starts = {name: len(record.cells) for name, record in Driver(unbroken).records.items()}
         step(unbroken, end)
-        branch._clock.advance(unbroken.now)
+        Driver(branch).advance(unbroken.now)
         problem = differences.in_rows(unbroken, branch, starts)
-        for record in branch._recorder:
+        for record in Driver(branch).records.values():
             if record.cells:
                 record.drain()
         put_away()
@@ -100,7 +98,7 @@ def replay_checks(recipe: Recipe, run: Run) -> list[Check]:
     """Run it all again from the build, and again from each checkpoint, and compare everything."""
     from econevents.analysis.replays import unlike_its_replay
 
-    known = causes(run.info, recipe.scenario.parts)
+    known = causes(run.info, recipe.scenario._parts)
     why = " ".join(known) or (
         f"Versions and platform are the same, so the folder has been edited. Or else: {_HIDDEN}"
     )
@@ -187,18 +185,18 @@ class _Restores:
 
     def _restore(self, mark: Mark) -> None:
         world, is_ours = self.again.world, is_native(self.run.info, mark.time)
-        if mark.digest != world._recorder.digest():
+        if mark.digest != Driver(world).digest:
             self._fail(mark.time, "is listed with a digest that the replay does not have then.")
         elif is_ours and mark.rows != self.again.flushed():
             self._fail(mark.time, "is listed with rows that the replay does not have then.")
-        elif mark.usable and world._uses_simpy:
+        elif mark.usable and not Driver(world).can_be_saved:
             self._fail(mark.time, "is listed as usable, but the scenario uses world.env.")
         elif mark.usable and self.run.checkpoint_path(mark).is_file():
             try:
                 self._branch = branch = restored(self.again.recipe, self.run, mark)
             except InputError as error:
                 return self._fail(mark.time, f"cannot be restored. {error}")
-            Oracle(Tape(self.run.path)).attach(branch)
+            with_tape(branch, self.run)
             self.count, self._since = self.count + 1, mark.time
             # Other code may rightly have kept other fields. Then only running on can tell.
             if is_ours and (fields := differences.in_state(world, branch)):

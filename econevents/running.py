@@ -9,9 +9,10 @@ from time import monotonic
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import pass_through, world_at
 from econevents.causal.snapshots import snapshot, uncollected
+from econevents.engine.driver import Driver
 from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.world import World
-from econevents.minds.oracle import Oracle
+from econevents.minds.llm.oracle import Oracle
 from econevents.runs.reading import Mark
 from econevents.runs.watching import forget_watchers, is_watched, note_progress
 from econevents.runs.writing import RunWriter
@@ -30,6 +31,7 @@ class Runner:
 
     def __init__(self, recipe: Recipe, world: World, folder: RunWriter) -> None:
         self.recipe, self.world, self.folder = recipe, world, folder
+        self._driver = Driver(world)
 
     @classmethod
     def recover(cls, recipe: Recipe, folder: RunWriter) -> "Runner":
@@ -52,7 +54,7 @@ class Runner:
         self.put_away()
 
     def put_away(self) -> None:
-        if self.world._recorder.waiting_cells() > BATCH_CELLS:
+        if _waiting_cells(self.world) > BATCH_CELLS:
             self._take_rows()
 
     def run(self, until: int, oracle: Oracle, progress: Progress | None) -> bool:
@@ -87,7 +89,7 @@ class Runner:
             note_progress(self.folder.path, self.world.now)
 
     def _take_rows(self) -> None:
-        for record in self.world._recorder:
+        for record in self._driver.records.values():
             self.folder.take(record)
 
     def flushed(self) -> dict[str, int]:
@@ -99,9 +101,9 @@ class Runner:
     @uncollected()
     def _checkpoint(self) -> None:
         world, folder = self.world, self.folder
-        world._ledger.check()
+        self._driver.check_books()
         rows = self.flushed()
-        mark = Mark(world.now, world._recorder.digest(), not world._uses_simpy, rows)
+        mark = Mark(world.now, self._driver.digest, self._driver.can_be_saved, rows)
         # One that `run.json` names already stays, or a kill would leave the two at odds.
         is_named = any(each.time == mark.time and each.usable for each in folder.marks[-1:])
         if mark.usable and not (is_named and folder.checkpoint_path(mark).is_file()):
@@ -116,9 +118,9 @@ class Runner:
         """Bring the folder to a state in which it can be verified, published or continued."""
         world, folder = self.world, self.folder
         self._checkpoint()
-        records = world._recorder.records
+        records = self._driver.records
         rows: dict[str, list[tuple[object, ...]]] = {"accounts": [], "stocks": []}
-        for account in world._ledger.accounts():
+        for account in self._driver.accounts():
             rows["stocks" if account.good else "accounts"].append((world.now, *account.row()))
         readings = measure(world)
         measured = world.now % world.scenario.measure_every == 0
@@ -151,21 +153,25 @@ def advance_unrecorded(world: World, until: int) -> None:
     """Run on, keeping only the metrics."""
     while world.now < until:
         step(world, until)
-        if world._recorder.waiting_cells() > BATCH_CELLS + len(world._readings):
+        if _waiting_cells(world, but="metrics") > BATCH_CELLS:
             discard_rows(world, keep="metrics")
 
 
+def _waiting_cells(world: World, but: str | None = None) -> int:
+    return sum([len(each.cells) for name, each in Driver(world).records.items() if name != but])
+
+
 def discard_rows(world: World, keep: str | None = None) -> None:
-    for record in world._recorder:
+    for record in Driver(world).records.values():
         if record.name != keep:
             record.drain()
 
 
 def step(world: World, until: int) -> None:
     """Advance by a pulse, or by a part of one in a large world."""
-    pulse = world.scenario.pulse
-    most = max(1, pulse // (1 + len(world._population.by_id) // _WAKE_UPS_A_STEP))
-    world._clock.advance(min(until, world.now + most, _next_multiple(world.now, pulse)))
+    driver, pulse = Driver(world), world.scenario.pulse
+    most = max(1, pulse // (1 + len(driver.agents) // _WAKE_UPS_A_STEP))
+    driver.advance(min(until, world.now + most, _next_multiple(world.now, pulse)))
 
 
 def _next_multiple(time: int, step: int) -> int:

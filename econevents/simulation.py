@@ -16,10 +16,11 @@ from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent
 from econevents.engine.times import Time, seconds, time_text
 from econevents.engine.world import World
-from econevents.minds import Thinker, surveys
-from econevents.minds.estimating import DryOracle, Estimate
-from econevents.minds.oracle import Oracle
-from econevents.minds.settings import LLM
+from econevents.minds import Thinker
+from econevents.minds.llm import surveys
+from econevents.minds.llm.estimating import DryOracle, Estimate
+from econevents.minds.llm.oracle import Oracle
+from econevents.minds.llm.settings import LLM
 from econevents.running import Runner, advance_unrecorded
 from econevents.runs.claiming import require_unused
 from econevents.runs.reading import Run

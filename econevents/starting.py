@@ -10,6 +10,7 @@ from typing import Any
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import digests_until, world_before
 from econevents.causal.snapshots import snapshot
+from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import time_text
@@ -44,7 +45,7 @@ def start_run(
         recipe = recipe.fork(0, do)
     world = recipe.build()
     recipe.check_last_fork(world)
-    if not world._uses_simpy:
+    if Driver(world).can_be_saved:
         snapshot(world)  # so that a mistake in the scenario leaves no folder behind
     with new_folder(recipe, out, private) as folder:
         folder.info.until, folder.info.checkpoint_every = until, every

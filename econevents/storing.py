@@ -26,6 +26,7 @@ from econevents.runs.environment import (
     versions,
 )
 from econevents.runs.reading import MetricInfo, Run, RunInfo, StoredInput
+from econevents.runs.roles import roles_of
 from econevents.runs.writing import RunWriter
 
 log = logging.getLogger("econevents")
@@ -48,7 +49,7 @@ def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary:
         scenario=scenario.name,
         seed=recipe.seed,
         pulse=scenario.pulse,
-        parts=[part._kind for part in scenario.parts],
+        parts=list(scenario._parts),
         params={name: scenario.parameters[name].plain(v) for name, v in recipe.params.items()},
         lineage=[fork.plain() for fork in recipe.lineage],
         metric_definitions=_definitions(scenario),
@@ -59,8 +60,9 @@ def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary:
         versions=versions(),
         platform=platform_name(),
         controls=controls_of(scenario),
+        roles=roles_of(scenario),
         parent_code={},
-        part_versions={part._kind: part.version for part in scenario.parts},
+        part_versions={key: part.version for key, part in scenario._parts.items()},
     )
     for name, data in files.items():
         write_file(path / "source" / name, data, sync=not is_temporary)
@@ -69,7 +71,7 @@ def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary:
 
 def _definitions(scenario: Scenario) -> dict[str, MetricInfo]:
     return {
-        name: MetricInfo(doc=m.doc, money=m.money, cumulative=m.cumulative, kinds=[*m.kinds])
+        name: MetricInfo.model_validate(m, from_attributes=True)
         for name, m in scenario._metrics().items()
     }
 
@@ -88,7 +90,7 @@ def note_changes(run: Run, scenario: Scenario) -> None:
     info.versions, info.platform = versions(), platform_name()
     info.metric_definitions |= _definitions(scenario)
     info.outcomes |= _outcomes(scenario)
-    info.controls = controls_of(scenario)
+    info.controls, info.roles = controls_of(scenario), roles_of(scenario)
 
 
 def _is_inside(folder: Path, run: Path) -> bool:
@@ -143,7 +145,7 @@ def recipe_of(
     else:
         is_file = info.source.lower().endswith(".py")
         loaded = load(run.source_path(info.source) if is_file else info.source)
-    if differing := sorted({part._kind for part in loaded.parts} ^ set(info.parts)):
+    if differing := sorted(loaded._parts.keys() ^ set(info.parts)):
         raise InputError(
             f"The scenario's parts differ from the run's: {', '.join(differing)}. "
             "To add a part, fork the run with --scenario."

@@ -55,7 +55,7 @@ class Herding(ee.Part):
         return list(self.trades.values()) if self.sight else []
 
     def take_turn(self, world: ee.World, trader: Trader) -> None:
-        if not world.part(Minds).think(trader):  # no model drives this one
+        if not Minds.of(world).think(trader):  # no model drives this one
             # Bayes' rule among like minds: a lead of two trades outweighs one's own tip.
             seen, other = self.seen(), OPPOSITE[trader.tip]
             outweighed = seen.count(other) - seen.count(trader.tip) >= 2

@@ -78,7 +78,7 @@ def examples():
 def server(monkeypatch):
     from scripted import KEY, Server
 
-    from econevents.minds import client
+    from econevents.minds.llm import client
 
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setattr(client, "FIRST_WAIT_S", 0.001)

@@ -9,15 +9,16 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "econevents": """
-        DAY HOUR LLM Account Agent Arm CheckError Checkpoint Effect Event InputError
-        ParameterChanged Part Refused Result Scenario ScenarioError Simulation StoppedError
-        Study Table World action derived effect flow grid intervention load metric observation
-        on outcome param record refuse replaces resize run_study seconds step
+        DAY HOUR LLM Account Added Agent Arm CheckError Checkpoint Effect Event InputError
+        ParameterChanged Part Refused Removing Result Scenario ScenarioError Simulation StoppedError
+        Study Table World action derived effect flow grid intervention load metric needs observation
+        on outcome param record refuse replaces resize roles run_study seconds step
     """,
     "econevents.economy": """
         Bank Barter Business Checkout Closing Customer Departing Discounts Government Households
-        InnerLife JobMarkets Labour Levies Opened Orders OwnData Owners PriceList Purchase
-        Queues Resident Routine Senses Shopping Shops Shortfall Statistics Strain SupplyCuts
+        InnerLife JobMarkets Labour Levies Migration MovedIn MovingOut Opened Orders OwnData Owners
+        PriceList Purchase
+        Queues Resident Routine Senses Shopping Shops Shortfall Statistics Strain SupplyCuts Survey
         Tourism Tourist Trade Travel Turnover WordOfMouth national
     """,
     "econevents.economy.national": """
@@ -25,8 +26,8 @@ PUBLIC = {
         IncomeTax JobMarket NationalAccounts People
     """,
     "econevents.society": """
-        Conversations Councillor Councils Demography Feed Heard Invited Network Posting
-        SmallTalk Talk
+        Born Conversations Councillor Councils Demography Feed Heard Invited Network Posting
+        RollCall SmallTalk Talk
     """,
     "econevents.minds": """
         Chooser Choosing Experience Impression Learner Memories Minds Persona Reflection

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
+from econevents.analysis.origins import OWN_POSTS
+
 if TYPE_CHECKING:
     import pandas as pd
 
     from econevents.analysis.sources import HasTables
     from econevents.engine.times import Time
-
-# Promotions, rumours and seeded posts are put before people, and are no sign of their attention.
-OWN_POSTS = ("rule", "model")
 
 
 class Activity:
@@ -29,7 +28,7 @@ class Activity:
         self._source = Source(run)
 
     def sales(self, every: Time = "1d") -> pd.DataFrame:
-        """`quantity` and `revenue`, net of VAT, by `time`, `business` and `item`, with zeros."""
+        """`quantity` and `revenue` by `time`, `business` (the seller) and `item`, with zeros."""
         from econevents.analysis.trade import sales
 
         return sales(self._source, every)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from econevents.analysis.activity import OWN_POSTS
+from econevents.analysis.origins import OWN_POSTS
 from econevents.analysis.posts import posts_from
 from econevents.analysis.sources import Source
 from econevents.analysis.trade import purchases

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from econevents.analysis.origins import ORIGINS
 from econevents.analysis.sources import Source, by_period, require_whole
 from econevents.analysis.texts import OTHER, sentiments_of, topics_of
 from econevents.engine.errors import unknown
 from econevents.engine.times import Time
 
-_ORIGINS = ("rule", "model", "promotion", "rumour", "seeded")
-
 
 def posts_from(source: Source, origins: Sequence[str]) -> pd.DataFrame:
-    rows = source.table(
+    rows = source.played(
         "posts",
         time=int,
         post=str,
@@ -25,7 +24,7 @@ def posts_from(source: Source, origins: Sequence[str]) -> pd.DataFrame:
         origin=str,
     )
     origins = [origins] if isinstance(origins, str) else origins
-    known = {*_ORIGINS, *rows["origin"].dropna().unique()}
+    known = {*ORIGINS, *rows["origin"].dropna().unique()}
     for origin in origins:
         if origin not in known:
             raise unknown("origin", str(origin), known)

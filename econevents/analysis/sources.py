@@ -10,7 +10,9 @@ from pandas.api.types import infer_dtype
 
 from econevents.engine.errors import InputError
 from econevents.engine.times import Time, seconds, time_text
-from econevents.runs.reading import Run
+from econevents.runs.conventions import for_bare_tables
+from econevents.runs.reading import Run, joined
+from econevents.runs.roles import Roles, TableRole
 
 _MOST_ROWS = 10_000_000
 
@@ -48,10 +50,26 @@ class Source:
     def minor_units(self) -> int:
         return int(getattr(self._facts, "minor_units", 100))
 
+    @property
+    def roles(self) -> Roles:
+        if isinstance(self._run, Run):
+            return self._run.roles
+        path = getattr(self._run, "path", None)
+        return for_bare_tables() if path is None else Run(path).roles
+
+    def played(self, role: str, /, **columns: type) -> pd.DataFrame:
+        """As `table`, from those that play a role."""
+        # With none, one of the role's own name gives the plainest error.
+        tables = self.roles.tables_for(role) or {role: TableRole()}
+        return joined([self._read(name, table.names, columns) for name, table in tables.items()])
+
     def table(self, name: str, /, **columns: type) -> pd.DataFrame:
         """The given columns of a table, as the given types."""
+        return self._read(name, {}, columns)
+
+    def _read(self, name: str, names: dict[str, str], columns: dict[str, type]) -> pd.DataFrame:
         try:
-            table = self._run.table(name)
+            table = self._run.table(name).rename(columns=names)
         except (InputError, KeyError) as error:
             if isinstance(error, InputError) and not str(error).startswith("Unknown table"):
                 raise

@@ -7,7 +7,7 @@ from econevents.engine.times import Time
 
 
 def stress(source: Source, every: Time) -> pd.DataFrame:
-    rows = by_period(source.table("stress", time=int, agent=str, score=str, value=float), every)
+    rows = by_period(source.played("stress", time=int, agent=str, score=str, value=float), every)
     # Each agent's mean first, so that the percentiles tell agents apart, and not times of day.
     groups = rows.groupby(["time", "score", "agent"])["value"].mean().groupby(["time", "score"])
     columns = {

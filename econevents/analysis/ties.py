@@ -8,7 +8,7 @@ from econevents.engine.times import Time
 
 
 def followers(source: Source, every: Time) -> pd.DataFrame:
-    rows = source.table("follows", time=int, follower=str, followed=str, following=bool).dropna()
+    rows = source.played("follows", time=int, follower=str, followed=str, following=bool).dropna()
     agents = pd.Index(sorted({*rows["follower"], *rows["followed"]}))
     end = max(source.end, int(rows["time"].max()) if len(rows) else 0)
     times = np.unique([*source.periods(rows["time"], every, len(agents)), end])

@@ -1,27 +1,53 @@
-"""Sales and prices, by business and item."""
+"""Sales and prices, by seller and item."""
 
 import pandas as pd
 
 from econevents.analysis.sources import Source, by_period
 from econevents.engine.times import Time
+from econevents.runs.conventions import SELLER_COLUMN
+from econevents.runs.reading import joined
 
-_OFFER = ["business", "item"]
+_OFFER = [SELLER_COLUMN, "item"]
 
 
 def purchases(source: Source) -> pd.DataFrame:
-    """A row for each item sold: `time`, `business`, `item`, `quantity`, `buyer` and `amount`."""
-    return source.keep("purchases", lambda: _purchases(source))
+    """A row for each item sold: `time`, the seller, `item`, `quantity`, `buyer` and `amount`."""
+
+    def make() -> pd.DataFrame:
+        kinds = dict.fromkeys((role.paid, role.goods) for role in source.roles.sellers)
+        return joined(
+            [_goods(source, *each) if each[1] else _services(source, each[0]) for each in kinds]
+        )
+
+    return source.keep("purchases", make)
 
 
-def _purchases(source: Source) -> pd.DataFrame:
+def _payments(source: Source, kinds: tuple[str, ...]) -> pd.DataFrame:
+    legs = source.table(
+        "transactions", time=int, posting=int, payer=str, payee=str, amount=int, kind=str
+    )
+    return legs[legs["kind"].isin(kinds)]
+
+
+def _services(source: Source, kinds: tuple[str, ...]) -> pd.DataFrame:
+    """With no goods to name it, each payment buys one of its own kind."""
+    paid = _payments(source, kinds)
+    return paid[["time", "amount"]].assign(
+        item=paid["kind"],
+        quantity=1,
+        buyer=_owners(source, "accounts", paid["payer"]),
+        **{SELLER_COLUMN: _owners(source, "accounts", paid["payee"])},
+    )
+
+
+def _goods(source: Source, payments: tuple[str, ...], kinds: tuple[str, ...]) -> pd.DataFrame:
     goods = source.table(
         "goods", time=int, posting=int, giver=str, quantity=int, kind=str, good=str
     )
-    sold = goods[goods["kind"] == "sale"].rename(columns={"good": "item"})
+    sold = goods[goods["kind"].isin(kinds)].rename(columns={"good": "item"})
     if sold.empty:  # so an economy without shops is spared reading its ledger
-        return sold.assign(business="", buyer="", amount=0)
-    legs = source.table("transactions", posting=int, payer=str, amount=int, kind=str)
-    paid = legs[legs["kind"] == "purchase"]
+        return sold.assign(buyer="", amount=0, **{SELLER_COLUMN: ""})
+    paid = _payments(source, payments)
     # A posting may sell several items. Its payments follow their order, and the last item takes
     # any that are left over, so that revenue always adds up to the ledger's.
     sold = sold.assign(leg=sold.groupby("posting").cumcount())
@@ -29,9 +55,12 @@ def _purchases(source: Source) -> pd.DataFrame:
     paid = paid.assign(leg=paid.groupby("posting").cumcount().clip(upper=last))
     amounts = paid.groupby(["posting", "leg"], as_index=False)["amount"].sum()
     rows = sold.merge(amounts, "left", ["posting", "leg"])
-    payers = rows["posting"].map(paid.drop_duplicates("posting").set_index("posting")["payer"])
+    first = paid.drop_duplicates("posting").set_index("posting")
+    payers, payees = (rows["posting"].map(first[side]) for side in ("payer", "payee"))
+    # Goods may come straight from a wholesaler, so whoever is paid is the seller.
+    givers = _owners(source, "stocks", rows["giver"])
     return rows[["time", "item", "quantity"]].assign(
-        business=_owners(source, "stocks", rows["giver"]),
+        **{SELLER_COLUMN: _owners(source, "accounts", payees).where(payees.notna(), givers)},
         buyer=_owners(source, "accounts", payers),
         amount=rows["amount"].fillna(0).astype(int),
     )
@@ -54,7 +83,8 @@ def sales(source: Source, every: Time) -> pd.DataFrame:
 
 
 def prices(source: Source) -> pd.DataFrame:
-    rows = source.table("price_changes", time=int, business=str, item=str, price=float)
+    rows = source.played("prices", time=int, seller=str, item=str, price=float)
+    rows = rows.rename(columns={"seller": SELLER_COLUMN})
     # Of several prices set in one second, only the last was ever on offer for any time.
     rows = rows.drop_duplicates(["time", *_OFFER], keep="last").reset_index(drop=True)
     first = rows.groupby(_OFFER)["price"].transform("first")

@@ -13,7 +13,7 @@ def journeys(source: Source) -> pd.DataFrame:
 
 def _journeys(source: Source) -> pd.DataFrame:
     try:
-        rows = source.table("rides", time=int, agent=str, mode=str, distance_m=float, fare=int)
+        rows = source.played("journeys", time=int, agent=str, mode=str, distance_m=float, fare=int)
     except NoTableError:
         rows = _walks(source)
     else:
@@ -22,7 +22,7 @@ def _journeys(source: Source) -> pd.DataFrame:
 
 
 def _walks(source: Source) -> pd.DataFrame:
-    return source.table("trips", time=int, agent=str, distance_m=float).assign(mode="walk", fare=0)
+    return source.played("trips", time=int, agent=str, distance_m=float).assign(mode="walk", fare=0)
 
 
 def _with_earlier_walks(source: Source, rides: pd.DataFrame) -> pd.DataFrame:

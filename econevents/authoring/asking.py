@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from econevents.authoring import prompts
-from econevents.minds import client
-from econevents.minds.estimating import Estimate, prompt_tokens
-from econevents.minds.oracle import key_of
-from econevents.minds.settings import LLM, StoppedError
+from econevents.minds.llm import client
+from econevents.minds.llm.estimating import Estimate, prompt_tokens
+from econevents.minds.llm.oracle import key_of
+from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.tape import NANO, Entry, Tape
 
 DESIGN_ATTEMPTS = 3

@@ -19,7 +19,7 @@ from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.files import write_file
 from econevents.engine.scenario import Scenario
-from econevents.minds.settings import LLM
+from econevents.minds.llm.settings import LLM
 from econevents.runs.studies import StudyFolder
 from econevents.simulation import Simulation
 from econevents.studies.conducting import job_for

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from econevents.authoring import bubblewrap, leavings
+from econevents.authoring import bubblewrap, outputs
 from econevents.engine.errors import InputError
 
 MB = 1 << 20
@@ -103,7 +103,7 @@ class Box:
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
-        leavings.sweep(folder)
+        outputs.sweep(folder)
         return ending
 
     def _watch(self, process: "subprocess.Popen[bytes]", folder: Path, deadline: float) -> Ending:
@@ -118,7 +118,7 @@ class Box:
             if len(output) > self.limits.output_mb * MB:
                 return Ending("output", output[: self.limits.output_mb * MB])
             if ended or now > weigh_at:
-                if leavings.size(folder) > self.limits.folder_mb * MB:
+                if outputs.size(folder) > self.limits.folder_mb * MB:
                     return Ending("disk space", output)
                 weigh_at = time.monotonic() + 0.5
             if ended:

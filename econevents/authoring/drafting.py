@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from econevents.authoring import prompts, replies, wording
+from econevents.authoring import prompts, replies, stages
 from econevents.authoring.asking import DESIGN_ATTEMPTS, Author
 from econevents.authoring.containment import Box
 from econevents.authoring.plans import Design, with_study
@@ -18,7 +18,7 @@ from econevents.authoring.trials import Bench
 from econevents.authoring.verdicts import verdict_on
 from econevents.engine.errors import CheckError, InputError
 from econevents.engine.files import write_file
-from econevents.minds.settings import StoppedError
+from econevents.minds.llm.settings import StoppedError
 
 MOST_ROUNDS = 10
 
@@ -97,7 +97,7 @@ class Drafter:
                 asked = prompts.designing(self.draft.question, proposals, self._requests("design"))
                 proposals.append(replies.proposal_in(self._ask(step, asked)))
             design = proposals[number - 1].design
-            if design and self._approved(step, wording.design_text(design)):
+            if design and self._approved(step, stages.design_text(design)):
                 return design
             invalid = 0 if design else invalid + 1
         raise CheckError(
@@ -113,12 +113,12 @@ class Drafter:
             if len(revisions) < number:
                 revisions.append(self._revise(design, number))
             revision = revisions[number - 1]
-            if revision.code and self._approved(f"module {number}", wording.module_text(revision)):
+            if revision.code and self._approved(f"module {number}", stages.module_text(revision)):
                 self.draft.stage = "trial"
                 if not revision.checks:
                     revision.checks = self._try(design, revision)
-                    self.say(wording.trial_text(revision))
-                ready = wording.study_text(design.plan)
+                    self.say(stages.trial_text(revision))
+                ready = stages.study_text(design.plan)
                 if revision.passed and self._approved(f"study {number}", ready):
                     return revision
         more = f" A higher --rounds, up to {MOST_ROUNDS}, continues it." * (rounds < MOST_ROUNDS)
@@ -133,7 +133,7 @@ class Drafter:
         revision = Revision(number=number, reason=reason, code=code, diff="")
         if problem:
             revision.checks = [Check(name="the reply holds a module", ok=False, detail=problem)]
-            self.say(wording.trial_text(revision))
+            self.say(stages.trial_text(revision))
         else:
             last = next((each.code for each in reversed(earlier) if each.code), "")
             before, after = last.splitlines(keepends=True), code.splitlines(keepends=True)
@@ -177,7 +177,7 @@ class Drafter:
                     draft.question, design, revision.code, verdict, earlier, requests
                 )
                 earlier.append(self._ask(step, asked).strip())
-            text = wording.result_text(verdict, draft.model, earlier[number - 1])
+            text = stages.result_text(verdict, draft.model, earlier[number - 1])
             if self._approved(step, text):
                 write_file(self.root / "result.txt", f"{draft.question}\n\n{text}\n".encode())
                 return

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from econevents.authoring import leavings
+from econevents.authoring import outputs
 from econevents.authoring.asking import Author
 from econevents.authoring.containment import MB, Box
 from econevents.authoring.drafting import Drafter
@@ -54,7 +54,7 @@ def replay(
         differing += [
             file
             for file in _FILES
-            if leavings.read(scratch / file, 256 * MB) != leavings.read(root / file, 256 * MB)
+            if outputs.read(scratch / file, 256 * MB) != outputs.read(root / file, 256 * MB)
         ]
     if differing:
         raise CheckError(f"The replay differs in: {', '.join(differing)}. {again.failure}".strip())

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from econevents.authoring import leavings
+from econevents.authoring import outputs
 from econevents.authoring.containment import MB
 from econevents.authoring.plans import Plan
 from econevents.authoring.trials import Bench
 from econevents.engine.errors import CheckError
 from econevents.engine.files import write_file
 from econevents.engine.times import seconds
-from econevents.minds.settings import StoppedError
+from econevents.minds.llm.settings import StoppedError
 from econevents.runs import studies
 
 
@@ -25,12 +25,12 @@ def run_frozen_study(bench: Bench, root: Path) -> bytes:
             (running / "study").rename(estimating / "study")
         for path in (estimating / "study").iterdir():
             if path.name not in ("study.json", "runs"):
-                leavings.remove(path)
+                outputs.remove(path)
         _do(bench, "estimate", estimating)
         (estimating / "study").rename(done)
-    leavings.remove(running)
-    leavings.remove(estimating)
-    return leavings.read(done / "effects.csv", 256 * MB)
+    outputs.remove(running)
+    outputs.remove(estimating)
+    return outputs.read(done / "effects.csv", 256 * MB)
 
 
 def _do(bench: Bench, job: str, folder: Path) -> None:
@@ -59,7 +59,7 @@ def _require_plan(folder: Path, plan: Plan) -> None:
         "floors": {},
     }
     try:
-        ran = studies.Plan.model_validate_json(leavings.read(folder / "study.json", MB))
+        ran = studies.Plan.model_validate_json(outputs.read(folder / "study.json", MB))
     except ValueError:
         ran = None
     if ran is None or ran.model_dump(include=set(wanted)) != wanted:

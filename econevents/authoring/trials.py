@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from econevents.authoring import checks, leavings
+from econevents.authoring import checks, outputs
 from econevents.authoring.containment import Box, Ending
 from econevents.authoring.masking import Raised, told
 from econevents.authoring.plans import Plan
@@ -30,7 +30,7 @@ class Bench:
 
     def trial(self, folder: Path) -> tuple[list[Check], bytes]:
         """The checks, and what was printed, which is for no prompt."""
-        leavings.remove(folder)
+        outputs.remove(folder)
         try:
             found, ending = self.do("trial", folder)
             if not any(check.name == checks.RUNS and check.ok for check in found) or ending.limit:
@@ -38,19 +38,19 @@ class Bench:
             more, second = self.do("replay", folder, hash_seed=1)
             return found + more, ending.output + second.output
         finally:
-            leavings.remove(folder)  # its runs hold the values that the loop is not to see
+            outputs.remove(folder)  # its runs hold the values that the loop is not to see
 
     def do(
         self, job: str, folder: Path, *, times: int = 1, hash_seed: int = 0
     ) -> tuple[list[Check], Ending]:
         for name in (MODULE, "plan.json", "result.json"):
-            leavings.remove(folder / name)
+            outputs.remove(folder / name)
         write_file(folder / MODULE, self.module.encode())
         write_file(folder / "plan.json", self.plan.model_dump_json().encode())
         ending = self.box.run(job, folder, times=times, hash_seed=hash_seed)
         try:
             reported = TypeAdapter(list[_Reported]).validate_json(
-                leavings.read(folder / "result.json", 100_000)
+                outputs.read(folder / "result.json", 100_000)
             )
         except ValueError:
             reported = []

@@ -26,7 +26,13 @@ def controls_of(scenario: Scenario) -> list[Control]:
         for name, function in functions.items()
     ] + [
         Control(
-            name=p.name, doc=p.doc, is_call=False, takes_period=True, fields=[_field("value", p)]
+            name=p.name,
+            doc=p.doc,
+            label=p.label,
+            unit=p.unit,
+            is_call=False,
+            takes_period=True,
+            fields=[_field("value", p)],
         )
         for p in scenario.parameters.values()
         if p.live

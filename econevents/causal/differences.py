@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from econevents.causal.snapshots import snapshot, unpack
+from econevents.engine.driver import Driver
 from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.parameters import shown
 from econevents.engine.world import World
@@ -76,10 +77,10 @@ def _values(a: Any, b: Any) -> str:
 
 def in_rows(first: World, second: World, starts: Mapping[str, int]) -> str | None:
     """The first row that differs. Those of `first` count from `starts`; `second` has no others."""
-    records = first._recorder.records
+    records = Driver(first).records
     for name in sorted(records, key=lambda name: (not records[name].hashed, name == "pulses")):
         ours = records[name].cells[starts.get(name, 0) :]
-        theirs = second._recorder.records[name].cells
+        theirs = Driver(second).records[name].cells
         if ours == theirs:
             continue
         columns = records[name].columns

@@ -13,6 +13,7 @@ from typing import Any
 from econevents.causal.interventions import Intervention, parse_all
 from econevents.causal.snapshots import restore
 from econevents.engine.clock import FORK, INTERVENE
+from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError
 from econevents.engine.parameters import is_changeable
 from econevents.engine.scenario import Scenario
@@ -70,8 +71,7 @@ class Recipe:
         recipe = (
             self._under(scenario or self.scenario, params or {}) if scenario or params else self
         )
-        had = {part._kind for part in self.scenario.parts}
-        joining = tuple(part._kind for part in recipe.scenario.parts if part._kind not in had)
+        joining = tuple(key for key in recipe.scenario._parts if key not in self.scenario._parts)
         fork = Fork(time, future, parse_all(do, recipe.scenario, time), joining)
         held = min(self.held_luck_until, time)
         return replace(recipe, lineage=(*recipe.lineage, fork), held_luck_until=held)
@@ -85,12 +85,19 @@ class Recipe:
     def _under(self, scenario: Scenario, params: Mapping[str, Any]) -> Recipe:
         """The same history, under a scenario that extends this one or edits its code."""
         base = self.scenario
-        has = {part._kind for part in scenario.parts}
-        if lacking := [part.__name__ for part in base.parts if part._kind not in has]:
+        has = scenario._parts
+        if lacking := [part.__name__ for key, part in base._parts.items() if key not in has]:
             raise InputError(
                 f"{scenario.name} does not extend {base.name}: it lacks {', '.join(lacking)}. "
                 "Define it as ee.load(BASE).extend(YourPart)."
             )
+        for key, part in base._parts.items():
+            if has[key].__name__ != part.__name__:
+                raise InputError(
+                    f"A fork keeps its past, so {has[key].__name__} cannot take the place of "
+                    f"{part.__name__} in it. Start a new run, or add a part that replaces one of "
+                    "its steps with @ee.replaces."
+                )
         if (scenario.pulse, scenario.measure_every) != (base.pulse, base.measure_every):
             raise InputError("A fork cannot change `pulse` or `measure_every`. Start a new run.")
         kept = {name: value for name, value in self.params.items() if name in scenario.parameters}
@@ -110,41 +117,42 @@ class Recipe:
         return Recipe(scenario, self.seed, scenario._resolve({**kept, **params}), lineage)
 
     def build(self) -> World:
-        world = self._empty_world(0)
+        driver = self._empty_world(0)
         later = {name for fork in self.lineage for name in fork.parts}
-        world._build(part for part in self.scenario.parts if part._kind not in later)
-        world._record_metrics()
-        return self._planned(world)
+        driver.build(key for key in self.scenario._parts if key not in later)
+        driver.record_metrics()
+        return self._planned(driver)
 
     def restore(self, state: dict[str, Any]) -> World:
-        world = self._empty_world(state["time"])
-        restore(world, state)
-        return self._planned(world)
+        driver = self._empty_world(state["time"])
+        restore(driver.world, state)
+        return self._planned(driver)
 
     def check_last_fork(self, world: World) -> None:
         """Let the parts object to the newest interventions, before the run is under way."""
         functions = self.scenario._members("intervention")
         for it in self.lineage[-1].interventions if self.lineage else ():
             owner, check = functions[it.name] if it.is_call else (None, None)
-            if owner and check and owner._kind in world._parts:
-                check(world.part(owner), world, **it.value)
+            if owner and check and (part := world.find_part(owner)):
+                check(part, world, **it.value)
             if not it.is_call:
-                world._check_value(it.name, it.value, world._parts.values())
+                Driver(world).check_value(it.name, it.value)
 
     def warn_of_idle_interventions(self, end: int) -> None:
         for it in self.lineage[-1].interventions if self.lineage else ():
             if it.start >= end:
                 log.warning("%s has not happened by %s, where this ends.", it.text, time_text(end))
 
-    def _empty_world(self, time: int) -> World:
+    def _empty_world(self, time: int) -> Driver:
         """A world with the parameters and futures that are in force just before `time`."""
         params = {name: self.value(name, time - 1) for name in self.params}
-        world = World(self.scenario, self.seed, params)
-        world._luck.holds_streams = time < self.held_luck_until
+        driver = Driver(World(self.scenario, self.seed, params))
+        if time < self.held_luck_until:
+            driver.hold_luck(self.held_luck_until)
         for fork in sorted(self.lineage, key=lambda fork: fork.time):
             if fork.time < time:
-                world._luck.enter_future(fork.time, fork.future)
-        return world
+                driver.enter_future(fork.time, fork.future)
+        return driver
 
     def _interventions(self) -> list[Intervention]:
         return [intervention for fork in self.lineage for intervention in fork.interventions]
@@ -159,27 +167,25 @@ class Recipe:
         # A part that changed a list in place would otherwise change it in every branch.
         return deepcopy(value) if is_changeable(value) else value
 
-    def _planned(self, world: World) -> World:
-        call = world._clock.call
-        if world._luck.holds_streams:
-            call(self.held_luck_until, FORK - 1, lambda _: world._luck.let_go())
+    def _planned(self, driver: Driver) -> World:
+        world = driver.world
         for order, fork in enumerate(self.lineage):
             if fork.time >= world.now:
-                call(fork.time, FORK + order, partial(self._branch, world, fork))
+                driver.plan(fork.time, FORK + order, partial(self._branch, driver, fork))
         for order, it in enumerate(self._interventions()):
             for time in (it.start,) if it.is_call else (it.start, it.end):
                 if time is not None and time >= world.now:
-                    call(time, INTERVENE + order, partial(self._intervene, world, it))
-        world._start_pulses()
+                    driver.plan(time, INTERVENE + order, partial(self._intervene, world, it))
+        driver.start_pulses()
         return world
 
-    def _branch(self, world: World, fork: Fork, _: object) -> None:
-        world._luck.enter_future(fork.time, fork.future)
-        world._build(part for part in self.scenario.parts if part._kind in fork.parts)
+    def _branch(self, driver: Driver, fork: Fork) -> None:
+        driver.enter_future(fork.time, fork.future)
+        driver.build(key for key in self.scenario._parts if key in fork.parts)
 
-    def _intervene(self, world: World, it: Intervention, _: object) -> None:
+    def _intervene(self, world: World, it: Intervention) -> None:
         if not it.is_call:
-            world._set_param(it.name, self.value(it.name, world.now))
+            Driver(world).set_parameter(it.name, self.value(it.name, world.now))
             return
         owner, _ = self.scenario._members("intervention")[it.name]
         function = getattr(world.part(owner), it.name)

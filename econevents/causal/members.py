@@ -11,6 +11,7 @@ from econevents.causal.decoding import Decoder
 from econevents.causal.kinds import PLAIN, UnsavableError
 from econevents.causal.values import TOO_DEEP, Encoder
 from econevents.engine.constants import shown
+from econevents.engine.driver import Driver
 from econevents.engine.errors import ScenarioError
 from econevents.engine.ledger import Account
 from econevents.engine.state import Agent, Stateful
@@ -24,16 +25,17 @@ _MOST_TRIES = 10
 
 def save(world: World) -> tuple[dict[str, Any], dict[Account, int]]:
     """These entries of a checkpoint, and the numbers by which they refer to accounts."""
-    with world._watch.checking() as changed:
-        around = world._watch.surroundings()
+    driver = Driver(world)
+    with driver.watch.checking() as changed:
+        around = driver.watch.surroundings()
         constants = around.constants.with_parameters(vars(world.params))
         encoder = Encoder(world, constants, changed)
         events = [
             _encoded(encoder, event, f"The event for {type(event.target).__name__}.{event.handler}")
             for event in world.events()
         ]
-        added = {k: _encoded(encoder, v, f"world.{k}") for k, v in world._added().items()}
-        members: list[Stateful] = [*world._parts.values(), *world.agents()]
+        added = {k: _encoded(encoder, v, f"world.{k}") for k, v in driver.own_attributes().items()}
+        members: list[Stateful] = [*driver.parts.values(), *world.agents()]
         rows = [_row(member, encoder) for member in members]
         known = len(rows)
         # The departed may refer to others who have departed.
@@ -50,7 +52,7 @@ def save(world: World) -> tuple[dict[str, Any], dict[Account, int]]:
         "members": rows,
         "caches": kept,
         "classes": encoder.classes(),
-        "declared": {name: list(part._fields) for name, part in world._parts.items()},
+        "declared": {name: list(part._fields) for name, part in driver.parts.items()},
         "links": encoder.links(),
     }
     return entries, encoder.accounts
@@ -95,7 +97,8 @@ def _fits(cache: Any, trial: Encoder, encoder: Encoder) -> bool:
 
 def restore(world: World, state: dict[str, Any], accounts: list[Account]) -> Old:
     """Fill in a world that has its parts. Returns the saved fields that are no longer declared."""
-    parts = world._parts
+    driver = Driver(world)
+    parts = driver.parts
     migrating = any(parts[name].version > version for name, version in state["parts"].items())
     classes = Classes(world.scenario._types, state.get("classes", {}), migrating)
     members: list[Stateful] = []
@@ -103,7 +106,7 @@ def restore(world: World, state: dict[str, Any], accounts: list[Account]) -> Old
         if class_name is None:
             member: Stateful = parts[name]
         else:
-            world._attach(member := object.__new__(classes.find(class_name, fields)), name)
+            member = driver.blank(classes.find(class_name, fields), name)
         member._present, member._scheduled = present, scheduled
         members.append(member)
         if fields.keys() != member._fields.keys():
@@ -112,11 +115,7 @@ def restore(world: World, state: dict[str, Any], accounts: list[Account]) -> Old
             for unset in set(classes.declared(class_name) or declared) - fields.keys():
                 vars(member).pop(unset, None)
     events, old = _read(world, state, classes, members, accounts)
-    for member in members:
-        if isinstance(member, Agent) and member._present:
-            world._admit(member)
-    for event in events:
-        world._clock.push(event)
+    driver.admit(members, events)
     if old and not migrating:
         lost = {f"{type(member).__name__}.{name}": 1 for member in old for name in old[member]}
         warn_of_lost(", ".join(lost))
@@ -137,7 +136,7 @@ def _read(
     links = state.get("links", {})
     wanted = {*links.get("constants", {}).values(), *links.get("fixed constants", {}).values()}
     wanted |= {block[1] for block in links.get("blocks", ()) if block[1]}
-    known = world._watch.surroundings().constants.with_parameters(vars(world.params))
+    known = Driver(world).watch.surroundings().constants.with_parameters(vars(world.params))
     constants = known.find(wanted)
     for attempt in range(_MOST_TRIES + 1):
         decoder = Decoder(classes, by_id, accounts, links, constants, known.texts)

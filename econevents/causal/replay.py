@@ -6,10 +6,10 @@ from functools import partial
 
 from econevents.causal.lineage import Recipe
 from econevents.causal.snapshots import unpack
+from econevents.engine.driver import Driver
 from econevents.engine.errors import CheckError, InputError
 from econevents.engine.times import time_text
 from econevents.engine.world import World
-from econevents.minds.oracle import Oracle
 from econevents.runs.reading import Mark, Run
 from econevents.runs.tape import Tape
 
@@ -28,8 +28,13 @@ def world_before(recipe: Recipe, run: Run, time: int) -> tuple[World, Mark | Non
             "%s, so the run is replayed from %s. That is slower, and as exact.", reason, origin
         )
     world = restored(recipe, run, start) if start else recipe.build()
-    Oracle(Tape(run.path)).attach(world)
-    return world, start
+    return with_tape(world, run), start
+
+
+def with_tape(world: World, run: Run) -> World:
+    """Let a world replay what models have told this run."""
+    Driver(world).connect("tape", Tape(run.path))
+    return world
 
 
 def restored(recipe: Recipe, run: Run, mark: Mark) -> World:
@@ -37,7 +42,7 @@ def restored(recipe: Recipe, run: Run, mark: Mark) -> World:
     state = unpack(path.read_bytes(), str(path))
     run.require_intact(path)
     world = recipe.restore(state)
-    if (world.now, world._recorder.digest()) != (mark.time, mark.digest):
+    if (world.now, Driver(world).digest) != (mark.time, mark.digest):
         raise InputError(
             f"{path} is another run's checkpoint, or another second's. Delete it, and the run is "
             "replayed from an earlier one."
@@ -66,7 +71,7 @@ def pass_through(
     start = world.now
     for moment in sorted({*expected, time}):
         advance(moment)
-        if moment in expected and world._recorder.digest() != expected[moment]:
+        if moment in expected and Driver(world).digest != expected[moment]:
             raise CheckError(
                 f"Running from {time_text(start)} to {time_text(moment)} again gave another "
                 "history. The scenario's code has changed or been corrected, or it uses luck other "

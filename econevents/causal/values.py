@@ -24,6 +24,7 @@ from econevents.engine.clock import Event
 from econevents.engine.constants import Constants, shown
 from econevents.engine.contents import bases_of, is_graph, uncached_attributes
 from econevents.engine.declarations import derived
+from econevents.engine.driver import Driver
 from econevents.engine.ledger import Account
 from econevents.engine.sets import in_order, usual_order
 from econevents.engine.state import Agent, Replaced, Stateful
@@ -42,10 +43,10 @@ _OF_GRAPHS = {"graph", "_node", "_adj", "_succ", "_pred", "__networkx_cache__"}
 class Encoder:
     def __init__(self, world: World, constants: Constants, changed: Mapping[int, Any]) -> None:
         """`changed` has what the run has changed outside the world, by id."""
-        self._types, self._present = world.scenario._types, world._population.by_id
+        self._types, self._present = world.scenario._types, Driver(world).agents
         self._constants = constants.names
         self._changed = changed.keys() & constants.names.keys()
-        self.accounts = {account: index for index, account in enumerate(world._ledger.accounts())}
+        self.accounts = {account: index for index, account in enumerate(Driver(world).accounts())}
         """The open accounts, then the closed ones that something still refers to."""
         self.departed: dict[Agent, int] = {}
         """Removed agents that something still refers to, and how many had their id before."""

@@ -10,7 +10,7 @@ from typing import Any, Self
 from econevents.causal.lineage import Recipe
 from econevents.cli.documents import is_json, naming, read_document
 from econevents.cli.events import MISPLACED, read_events
-from econevents.economy.registers import BusinessRow, HouseholdRow, PriceRow
+from econevents.economy.town.registers import BusinessRow, HouseholdRow, PriceRow
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.parameters import shown
 from econevents.engine.scenario import Scenario

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from econevents.authoring import wording
+from econevents.authoring import stages
 from econevents.authoring.asking import Author
 from econevents.authoring.containment import Box, Limits
 from econevents.authoring.drafting import MOST_ROUNDS, Drafter
@@ -28,8 +28,8 @@ from econevents.cli.llm import (
 from econevents.cli.options import flag, option
 from econevents.cli.output import Answer, Json, dollars, warn
 from econevents.engine.errors import InputError, unknown
-from econevents.minds.client import litellm
-from econevents.minds.settings import StoppedError
+from econevents.minds.llm.client import litellm
+from econevents.minds.llm.settings import StoppedError
 from econevents.runs.tape import Tape
 
 
@@ -160,10 +160,10 @@ def _ask(step: str, text: str) -> str:
 
 
 def _summary(out: Path, record: Draft, *, replayed: bool) -> Answer:
-    finished, parts = record.status == "finished", [wording.history_text(record)]
+    finished, parts = record.status == "finished", [stages.history_text(record)]
     if record.verdict and finished:
         parts += [
-            wording.result_text(record.verdict.text, record.model, record.explanations[-1]),
+            stages.result_text(record.verdict.text, record.model, record.explanations[-1]),
             f"Wrote {out / MODULE}, with the study `{STUDY}`, and {out / 'study/report.html'}. "
             "Read the module before you run it: no other command contains it.",
         ]

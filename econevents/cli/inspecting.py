@@ -11,7 +11,7 @@ from econevents.cli import options
 from econevents.cli.output import Answer, Json, columns, number
 from econevents.engine.times import time_text
 from econevents.minds import search_memories
-from econevents.minds.settings import LLM
+from econevents.minds.llm.settings import LLM
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder, is_study
 from econevents.simulation import Simulation

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from econevents.cli.options import flag, option
 from econevents.cli.output import Answer, columns
 from econevents.engine.errors import InputError
-from econevents.minds.estimating import Estimate
-from econevents.minds.settings import LLM
+from econevents.minds.llm.estimating import Estimate
+from econevents.minds.llm.settings import LLM
 from econevents.runs.reading import Access
 
 ApiBase = Annotated[str | None, option("URL", "Your own server. It is not stored.")]

@@ -18,7 +18,7 @@ from rich.progress import Progress, TimeElapsedColumn
 
 import econevents
 from econevents.engine.errors import CheckError, InputError, ScenarioError
-from econevents.minds.settings import StoppedError
+from econevents.minds.llm.settings import StoppedError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 # For arithmetic anywhere in a model. The ledger and the tables name their own limits.

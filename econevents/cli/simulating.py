@@ -12,7 +12,7 @@ from econevents.cli.output import Answer, Json, columns, dollars, number, progre
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.times import DAY, seconds, time_text
-from econevents.minds.settings import LLM, StoppedError
+from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Access, Run
 from econevents.simulation import Simulation

@@ -12,7 +12,7 @@ from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
 from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
 from econevents.discovery import load
 from econevents.engine.errors import InputError
-from econevents.minds.settings import StoppedError
+from econevents.minds.llm.settings import StoppedError
 from econevents.runs.studies import last_access
 from econevents.studies.conducting import estimate_study, job_for, run_study
 from econevents.studies.results import StudyResult

@@ -1,9 +1,10 @@
 """The parts of a town's economy and the news that they announce; in `national`, a country's."""
 
 from econevents.economy import national
-from econevents.economy.bank import Bank
-from econevents.economy.barter import Barter
-from econevents.economy.business import (
+from econevents.economy.regional.jobs import JobMarkets, Trade
+from econevents.economy.town.bank import Bank
+from econevents.economy.town.barter import Barter
+from econevents.economy.town.business import (
     Business,
     Checkout,
     Closing,
@@ -12,30 +13,34 @@ from econevents.economy.business import (
     Opened,
     Purchase,
     Shortfall,
+    Survey,
 )
-from econevents.economy.discounts import Discounts
-from econevents.economy.government import Government
-from econevents.economy.households import Households, Resident
-from econevents.economy.inner_life import InnerLife
-from econevents.economy.labour import Labour
-from econevents.economy.levies import Levies
-from econevents.economy.orders import Orders
-from econevents.economy.own_data import OwnData
-from econevents.economy.owners import Owners
-from econevents.economy.prices import PriceList
-from econevents.economy.queues import Queues
-from econevents.economy.routine import Routine
-from econevents.economy.senses import Senses
-from econevents.economy.shopping import Shopping
-from econevents.economy.shops import Shops
-from econevents.economy.statistics import Statistics
-from econevents.economy.strain import Strain
-from econevents.economy.supply import SupplyCuts
-from econevents.economy.tourism import Tourism, Tourist
-from econevents.economy.trades import JobMarkets, Trade
-from econevents.economy.travel import Travel
-from econevents.economy.turnover import Turnover
-from econevents.economy.word_of_mouth import WordOfMouth
+from econevents.economy.town.discounts import Discounts
+from econevents.economy.town.entry_exit import Turnover
+from econevents.economy.town.government import Government
+from econevents.economy.town.households import Households, MovedIn, MovingOut, Resident
+from econevents.economy.town.inner_life import InnerLife
+from econevents.economy.town.labour import Labour
+from econevents.economy.town.levies import Levies
+from econevents.economy.town.migration import Migration
+from econevents.economy.town.observations import Senses
+from econevents.economy.town.orders import Orders
+from econevents.economy.town.own_data import OwnData
+from econevents.economy.town.owners import Owners
+from econevents.economy.town.prices import PriceList
+from econevents.economy.town.queues import Queues
+from econevents.economy.town.routine import Routine
+from econevents.economy.town.shopping import Shopping
+from econevents.economy.town.shops import Shops
+from econevents.economy.town.statistics import Statistics
+from econevents.economy.town.stressors import Strain
+from econevents.economy.town.supply import SupplyCuts
+from econevents.economy.town.tourism import Tourism, Tourist
+from econevents.economy.town.travel import Travel
+from econevents.economy.town.word_of_mouth import WordOfMouth
+from econevents.moved import moved_from
+
+__getattr__ = moved_from(__name__)
 
 __all__ = [
     "Bank",
@@ -52,6 +57,9 @@ __all__ = [
     "JobMarkets",
     "Labour",
     "Levies",
+    "Migration",
+    "MovedIn",
+    "MovingOut",
     "Opened",
     "Orders",
     "OwnData",
@@ -68,6 +76,7 @@ __all__ = [
     "Statistics",
     "Strain",
     "SupplyCuts",
+    "Survey",
     "Tourism",
     "Tourist",
     "Trade",

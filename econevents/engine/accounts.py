@@ -4,7 +4,11 @@ from collections import defaultdict
 
 from econevents.engine.ledger import Account, Ledger
 from econevents.engine.recording import Timed
-from econevents.engine.state import Stateful
+from econevents.engine.state import Agent, Stateful
+
+
+def sector_of(owner: Stateful) -> str:
+    return owner._kind if isinstance(owner, Agent) else owner.id
 
 
 class Owners:
@@ -36,7 +40,7 @@ class Owners:
                 if since := self._renamable().pop(account, None):
                     self._ledger.rename(account, f"{owner.id}.{name}", since)
                 account.owner = owner.id
-                account.sector = account.sector or owner._kind
+                account.sector = account.sector or sector_of(owner)
                 self.accounts[owner.id].append(account)
 
     def fix_names(self) -> None:

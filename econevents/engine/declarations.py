@@ -1,12 +1,15 @@
 """What a part can declare: parameters, metrics, actions, interventions, reactions and tables."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints, overload
 
+from econevents.engine.columns import ColumnUnit, RecordColumns
 from econevents.engine.errors import ScenarioError
-from econevents.engine.recording import Columns, Record
+from econevents.engine.recording import Record
 from econevents.engine.results import OK, Result
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,6 +34,8 @@ class Param:
     live: bool
     limits: Mapping[str, float]
     check: Callable[..., object] | None
+    label: str = ""
+    unit: str = ""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -53,13 +58,16 @@ def param(
     le: float | None = None,
     lt: float | None = None,
     check: Callable[..., object] | None = None,
+    label: str = "",
+    unit: str = "",
 ) -> Any:
     """A parameter, checked against its annotation and limits. A `live` one can change in a run.
 
     `check(self, world, value)` sees each value once all parts are built, and may raise InputError.
+    Reports and forms call it by its `label`, or else by its name, and show its `unit`.
     """
-    limits = {"ge": ge, "gt": gt, "le": le, "lt": lt}
-    return Param(default, doc, live, {k: v for k, v in limits.items() if v is not None}, check)
+    limits = {k: v for k, v in {"ge": ge, "gt": gt, "le": le, "lt": lt}.items() if v is not None}
+    return Param(default, doc, live, limits, check, label, unit)
 
 
 @dataclass(frozen=True)
@@ -69,11 +77,42 @@ class Metric:
     money: bool = False
     cumulative: bool = False
     kinds: tuple[str, ...] = ()
+    unit: str = ""
+    leads: bool = False
+    reference: float | str | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    agents: type
+    money: bool = False
+    unit: str = ""
 
 
 def mark(function: F, role: str, detail: object = True) -> F:
     function.__dict__["_role"] = (role, detail)
     return function
+
+
+def declared_as(member: object) -> tuple[str, Any] | None:
+    """What a decorator has declared this member of a part to be."""
+    return member.__dict__.get("_role") if inspect.isfunction(member) else None
+
+
+def inherit(override: Any, overridden: object) -> None:
+    """A subclass's method is whatever the one that it overrides was declared to be."""
+    if not (role := declared_as(overridden)) or not inspect.isfunction(override):
+        return
+    if not declared_as(override):
+        kind, detail = role
+        is_metric = kind == "metric"
+        mark(override, kind, replace(detail, function=override, kinds=()) if is_metric else detail)
+        override.__doc__ = override.__doc__ or overridden.__doc__
+        with suppress(NameError):
+            hints = get_type_hints(overridden, include_extras=True)
+            names = inspect.signature(override).parameters
+            inherited = {name: hint for name, hint in hints.items() if name in names}
+            override.__annotations__ = inherited | override.__annotations__
 
 
 def summary(function: object) -> str:
@@ -84,32 +123,60 @@ def summary(function: object) -> str:
 @overload
 def metric(function: F, /) -> F: ...
 @overload
-def metric(*, money: bool = False, cumulative: bool = False) -> Callable[[F], F]: ...
-def metric(function: Any = None, /, *, money: bool = False, cumulative: bool = False) -> Any:
-    """Measure `method(self, world)`: a number, or a dict of numbers by unit (a town, a firm).
+def metric(
+    *,
+    money: bool = False,
+    cumulative: bool = False,
+    unit: str = "",
+    leads: bool = False,
+    reference: float | str | None = None,
+) -> Callable[[F], F]: ...
+def metric(
+    function: Any = None,
+    /,
+    *,
+    money: bool = False,
+    cumulative: bool = False,
+    unit: str = "",
+    leads: bool = False,
+    reference: float | str | None = None,
+) -> Any:
+    """Measure `method(self, world)`: a number, or a dict of numbers by agent or by name.
 
     With `money` it returns minor units, and is reported in the main unit. With `cumulative` it
     is a total since the start, which plots show per period and effects count from the fork.
+
+    `unit` labels what it returns: `share`, `count`, or any text, such as `km`. The few metrics
+    that `leads` marks are shown first. Charts draw a line at `reference`, which is a number or
+    the name of a parameter.
     """
 
     def declare(method: F) -> F:
-        return mark(method, "metric", Metric(method, summary(method), money, cumulative))
+        shown = ("money" if money else unit, leads, reference)
+        return mark(
+            method, "metric", Metric(method, summary(method), money, cumulative, (), *shown)
+        )
 
     return declare(function) if function else declare
 
 
-def flow(*kinds: str, doc: str = "") -> Callable[[Any, Any], int]:
+def flow(*kinds: str, doc: str = "", leads: bool = False) -> Callable[[Any, Any], int]:
     """A metric: all money paid so far in legs of these kinds. `verify` recomputes it."""
 
     def total(part: Any, world: Any) -> int:
         return sum(world._ledger.totals.get(kind, 0) for kind in kinds)
 
-    return mark(total, "metric", Metric(total, doc, money=True, cumulative=True, kinds=kinds))
+    total.__doc__ = doc
+    return mark(total, "metric", Metric(total, doc, True, True, kinds, "money", leads))
 
 
-def outcome(kind: type) -> Callable[[F], F]:
-    """Measure `method(self, world, agent)` for each agent of a class, to see who gains."""
-    return lambda method: mark(method, "outcome", kind)
+def outcome(kind: type, *, money: bool = False, unit: str = "") -> Callable[[F], F]:
+    """Measure `method(self, world, agent)` for each agent of a class, to see who gains.
+
+    With `money` it returns minor units, and is reported in the main unit. `unit` only labels it,
+    so `unit="money"` is for one that returns the main unit.
+    """
+    return lambda method: mark(method, "outcome", Outcome(kind, money, "money" if money else unit))
 
 
 def observation(kind: type) -> Callable[[F], F]:
@@ -155,20 +222,30 @@ def replaces(target: Callable[..., Any]) -> Callable[[F], F]:
     return lambda method: mark(method, "replacement", target)
 
 
-def record(**columns: type) -> Record:
-    """A table in the run folder, named after the attribute. Columns are int, float, str or bool.
+def record(role: str | None = None, /, **columns: type | ColumnUnit) -> Record:
+    """A table in the run folder, named after the attribute.
+
+    A column is int, float, str or bool, or has a unit: `"money"` (in minor units), `"share"`,
+    `"count"` or `"agent"` (an id). The viewer lists a row under the first agent that it names.
+    A `role`, such as `"prices"`, gives the table to the analyses that read one.
 
     Add a row with `self.name.add(value, …)`, in the columns' order.
     """
-    if "time" in columns or not set(columns.values()) <= {int, float, str, bool}:
-        raise ScenarioError("A record's columns are int, float, str or bool, and it adds `time`.")
-    return RecordColumns(columns)  # type: ignore[return-value]  # each part gets a real Record
+    return RecordColumns(columns, role)  # type: ignore[return-value]  # a part gets a real Record
 
 
 @dataclass(frozen=True)
-class RecordColumns:
-    columns: Columns
-    hashed: bool = True
+class Added:
+    """Announced when an agent has been added to the world."""
+
+    agent: Any
+
+
+@dataclass(frozen=True)
+class Removing:
+    """Announced before an agent is removed, while its accounts can still be settled."""
+
+    agent: Any
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,12 @@ def measure(world: World) -> list[Reading]:
     return readings
 
 
+def label_of(metric: str, unit: object) -> str:
+    return f"{metric}[{unit}]" if isinstance(unit, str) else metric
+
+
 def labelled(readings: list[Reading]) -> dict[str, float]:
-    return {name if unit is None else f"{name}[{unit}]": value for name, unit, value in readings}
+    return {label_of(name, unit): value for name, unit, value in readings}
 
 
 def _number(name: str, value: object) -> float | None:
@@ -66,13 +70,15 @@ def census(world: World) -> list[dict[str, Any]]:
     An attribute whose name another column has is kept as `own_NAME`.
     """
     rows = {agent: _row(agent) for agent in world.agents()}
-    for name, (part, kind) in world.scenario._members("outcome").items():
+    for name, (cls, declared) in world.scenario._members("outcome").items():
         if name in _TAKEN:
             raise ScenarioError(f"The table of agents has a column {name!r}. Rename that outcome.")
-        if part._kind in world._parts:
-            outcome = getattr(world._parts[part._kind], name)
-            for agent in world.agents(kind):
+        if part := world._parts.get(world.scenario._id_of(cls)):
+            outcome = getattr(part, name)
+            for agent in world.agents(declared.agents):
                 row, value = rows[agent], _number(name, outcome(world, agent))
+                if declared.money and value is not None:
+                    value /= world.minor_units
                 if name in row:
                     row[f"own_{name}"] = row[name]
                 row[name] = value

@@ -41,6 +41,8 @@ class Parameter:
     doc: str
     live: bool
     limits: Mapping[str, Any]
+    label: str = ""
+    unit: str = ""
 
     @property
     def input_type(self) -> "type[Input] | None":

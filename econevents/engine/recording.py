@@ -145,6 +145,3 @@ class Recorder:
         self._pulses.cells += (self._clock.now, self.chain)
         for record in self._hashed:
             record.packed.clear()
-
-    def waiting_cells(self) -> int:
-        return sum([len(record.cells) for record in self.records.values()])

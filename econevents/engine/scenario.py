@@ -11,11 +11,14 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from econevents.engine.declarations import Metric, Param, RecordColumns, summary
+from econevents.engine import needs
+from econevents.engine.columns import RecordColumns
+from econevents.engine.declarations import Metric, Param, declared_as, summary
 from econevents.engine.errors import InputError, ScenarioError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.parameters import Parameter
-from econevents.engine.state import Agent, Part, role
+from econevents.engine.roles import Declared
+from econevents.engine.state import Agent, Part
 from econevents.engine.times import Time, seconds, time_text
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 _RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every", "llm"}
 _RESERVED |= {"name", "pulse", "measure_every", "types", "studies"}
 _RESERVED |= {"events"}  # beside the parameters in a --params file
+_DECLARED_BY_VALUE = {"record": RecordColumns, "role": Declared}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +64,9 @@ class Scenario:
             raise ScenarioError("A pulse lasts 1s or more, and `measure_every` whole pulses.")
         if not parts:
             raise ScenarioError("A scenario needs at least one part, as in ee.Scenario(MyPart).")
-        self.parts: tuple[type[Part], ...] = ()
+        self._parts: dict[str, type[Part]] = {}
+        """By id, which keys a part's luck and names its accounts."""
+        self._defaults: dict[str, Any] = {}
         self.parameters: dict[str, Parameter] = {}
         self._types: dict[str, type] = {}
         self._origin: Origin | None = None
@@ -68,7 +74,12 @@ class Scenario:
         self._restless: frozenset[str] = frozenset()
         """The variables outside the world that a run has been seen to change."""
         self.studies = {study.name: study for study in studies}
-        self._add(parts, name, types, defaults)
+        self._add(_by_id(parts), name, types, defaults)
+
+    @property
+    def parts(self) -> tuple[type[Part], ...]:
+        """The classes of its parts, in order."""
+        return tuple(self._parts.values())
 
     def extend(
         self,
@@ -80,32 +91,81 @@ class Scenario:
     ) -> Scenario:
         """A new scenario: this one, with more parts after its own, and other defaults."""
         extended = copy(self)
-        extended.parameters, extended._types = dict(self.parameters), dict(self._types)
+        extended._parts, extended._types = dict(self._parts), dict(self._types)
+        extended.parameters = dict(self.parameters)
         extended.studies = self.studies | {study.name: study for study in studies}
-        extended._add(parts, name or (None if parts else self.name), types, defaults)
+        extended._add(_by_id(parts), name or (None if parts else self.name), types, defaults)
         return extended
 
-    def _add(
-        self,
-        parts: tuple[type[Part], ...],
-        name: str | None,
-        types: Iterable[type],
-        defaults: Mapping[str, Any],
-    ) -> None:
-        for part in parts:
-            if not (isinstance(part, type) and issubclass(part, Part)):
-                raise ScenarioError(f"{part!r} is no part. Give a subclass of ee.Part, uncalled.")
-            if any(part._kind == other._kind for other in self.parts):
-                raise ScenarioError(f"The scenario has a part called {part.__name__} already.")
-            self.parts += (part,)
-            self._add_parameters(part)
-            self._add_types(_classes_near(part), part.__name__)
-            self._origin = None
-        self._add_types(types, "types")
+    def replace(self, old: type[Part], new: type[Part], /, **defaults: Any) -> Scenario:
+        """A new scenario, with the part `new` in the place of `old`, and other defaults.
+
+        A subclass of `old` takes over its luck and its accounts' names. So if it changes nothing,
+        the history is the same, and any difference is its own doing.
+        """
+        replaced = self._id_of(old)
+        ((own, _),) = _by_id([new])
+        is_heir = any(getattr(base, "_title", "") == old._title for base in new.__mro__)
+        entry = (replaced if is_heir else own, new)
+        changed = self._emptied()
+        changed._add([entry if e[0] == replaced else e for e in self._parts.items()], self.name)
+        changed._inherit(self, defaults)
+        return changed
+
+    def without(self, *parts: type[Part]) -> Scenario:
+        """A new scenario, less these parts and their parameters. No other part may need them."""
+        gone = {self._id_of(part) for part in parts}
+        if gone >= self._parts.keys():
+            raise ScenarioError("A scenario needs at least one part, and this would leave none.")
+        changed = self._emptied()
+        changed._add([entry for entry in self._parts.items() if entry[0] not in gone], self.name)
+        changed._inherit(self, {})
+        return changed
+
+    def _id_of(self, part: type[Part]) -> str:
+        """That of the part itself, or else of a subclass that stands in for it."""
+        _by_id([part])
+        for depth in (1, None):
+            for name, each in self._parts.items():
+                if part._title in [getattr(base, "_title", "") for base in each.__mro__[:depth]]:
+                    return name
+        names = ", ".join(each.__name__ for each in self.parts)
+        raise ScenarioError(f"{self.name} has no part {part.__name__}. Its parts are {names}.")
+
+    def _emptied(self) -> Scenario:
+        emptied = copy(self)
+        emptied._parts, emptied.parameters, emptied._defaults = {}, {}, {}
+        emptied._types = dict(self._types)
+        return emptied
+
+    def _inherit(self, other: Scenario, defaults: Mapping[str, Any]) -> None:
+        kept = {name: value for name, value in other._defaults.items() if name in self.parameters}
+        self._set_defaults({**kept, **defaults})
+        needs.check(self.parts)
+
+    def _set_defaults(self, defaults: Mapping[str, Any]) -> None:
         for key, value in defaults.items():
             parameter = self._parameter(key)
             default = value if parameter.input_type else parameter.checked(value)
             self.parameters[key] = dataclasses.replace(parameter, default=default)
+        self._defaults = self._defaults | dict(defaults)
+
+    def _add(
+        self,
+        parts: Iterable[tuple[str, type[Part]]],
+        name: str | None,
+        types: Iterable[type] = (),
+        defaults: Mapping[str, Any] | None = None,
+    ) -> None:
+        for key, part in parts:
+            if key in self._parts or any(part._kind == other._kind for other in self.parts):
+                raise ScenarioError(f"The scenario has a part called {part.__name__} already.")
+            self._parts[key] = part
+            self._add_parameters(part)
+            self._add_types(_classes_near(part), part.__name__)
+            self._origin = None
+        self._add_types(types, "types")
+        self._set_defaults(defaults or {})
         for kind in ("metric", "outcome", "intervention", "action"):
             self._members(kind)
         self.name = name or self.parts[-1]._kind
@@ -119,6 +179,11 @@ class Scenario:
                 continue
             if name in self.parameters or name in _RESERVED:
                 other = self.parameters[name].owner if name in self.parameters else "the engine"
+                if other in [base.__name__ for base in part.__mro__[1:]]:
+                    raise ScenarioError(
+                        f"{part.__name__} is a subclass of {other}, which the scenario has too. To "
+                        f"put it in that one's place, write .replace({other}, {part.__name__})."
+                    )
                 raise ScenarioError(
                     f"Both {other} and {part.__name__} have a parameter called {name!r}. "
                     f"Parameter names are shared by all parts: rename the one in {part.__name__}, "
@@ -132,6 +197,8 @@ class Scenario:
                 declared.doc,
                 declared.live,
                 declared.limits,
+                declared.label,
+                declared.unit,
             )
             if parameter.input_type and parameter.live:
                 raise ScenarioError(f"{part.__name__}.{name} names a file, so it cannot be live.")
@@ -167,6 +234,12 @@ class Scenario:
 
     def _resolve(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """A checked value for every parameter, with the files that they name read in."""
+        needs.check(self.parts)
+        for name, metric in self._metrics().items():
+            if isinstance(metric.reference, str) and metric.reference not in self.parameters:
+                raise unknown(
+                    f"parameter for the reference of {name},", metric.reference, self.parameters
+                )
         for name in given:
             self._parameter(name)
         values = {
@@ -203,6 +276,13 @@ class Scenario:
         return f"<Scenario {self.name}: {parts}; pulse {time_text(self.pulse)}>"
 
 
+def _by_id(parts: Iterable[type[Part]]) -> list[tuple[str, type[Part]]]:
+    for part in parts:
+        if not (isinstance(part, type) and issubclass(part, Part)):
+            raise ScenarioError(f"{part!r} is no part. Give a subclass of ee.Part, uncalled.")
+    return [(part._kind, part) for part in parts]
+
+
 def _attributes(part: type[Part]) -> Iterable[tuple[str, Any]]:
     return {k: v for base in reversed(part.__mro__) for k, v in vars(base).items()}.items()
 
@@ -210,9 +290,9 @@ def _attributes(part: type[Part]) -> Iterable[tuple[str, Any]]:
 def members(part: type[Part], kind: str) -> Iterator[tuple[str, Any]]:
     """The names and details of one kind of declaration in a part, in the order written."""
     for name, member in _attributes(part):
-        if kind == "record" and isinstance(member, RecordColumns):
+        if isinstance(member, _DECLARED_BY_VALUE.get(kind, ())):
             yield name, member
-        elif (declared := role(member)) and declared[0] == kind:
+        elif (declared := declared_as(member)) and declared[0] == kind:
             yield name, declared[1]
 
 

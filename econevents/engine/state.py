@@ -11,8 +11,9 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
+from econevents.engine.columns import RecordColumns
 from econevents.engine.contents import attributes_of
-from econevents.engine.declarations import Param, RecordColumns, derived
+from econevents.engine.declarations import Param, derived, inherit
 from econevents.engine.errors import ScenarioError
 from econevents.engine.luck import Random
 
@@ -122,11 +123,6 @@ def title_of(cls: type) -> str:
     return f"{cls.__module__.removeprefix(LOADED)}.{cls.__qualname__}"
 
 
-def role(member: object) -> tuple[str, Any] | None:
-    """What a decorator has declared this member of a part to be."""
-    return member.__dict__.get("_role") if inspect.isfunction(member) else None
-
-
 @cache
 def _needs_no_saving(cls: type, name: str) -> bool:
     declared = inspect.getattr_static(cls, name, None)
@@ -201,6 +197,11 @@ class Part(Stateful):
 
     _corrections: ClassVar[dict[int, str]] = {}
     """The wrong result that each version of a released part put right, for `verify --replay`."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name, member in vars(cls).items():
+            inherit(member, next((vars(b)[name] for b in cls.__mro__[1:] if name in vars(b)), None))
 
     def build(self, world: World) -> None:
         """Called once, when the part joins the world: add agents and open accounts."""

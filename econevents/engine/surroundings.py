@@ -18,9 +18,10 @@ from functools import cached_property, lru_cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+from econevents.engine.columns import RecordColumns
 from econevents.engine.constants import Constants, is_frozen, is_opaque, named_branches, within
 from econevents.engine.contents import ATOMS, all_same, contents, same, uncached_attributes
-from econevents.engine.declarations import Param, RecordColumns
+from econevents.engine.declarations import Param
 from econevents.engine.state import LOADED, Stateful
 
 _LIBRARIES = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))

@@ -14,14 +14,15 @@ from typing import Any, TypeVar, overload
 
 import simpy
 
-from econevents.engine.accounts import Owners
+from econevents.engine.accounts import Owners, sector_of
 from econevents.engine.clock import CLOSE, OPEN, Clock, Event
-from econevents.engine.declarations import Metric, Param, ParameterChanged
+from econevents.engine.declarations import Added, Metric, Param, ParameterChanged, Removing
 from econevents.engine.errors import ScenarioError
 from econevents.engine.hidden_state import Watch
 from econevents.engine.ledger import LIMIT, Account, Ledger, whole
 from econevents.engine.luck import Luck, key_of
 from econevents.engine.measuring import measure
+from econevents.engine.needs import owner_name
 from econevents.engine.parameters import is_changeable
 from econevents.engine.population import Population
 from econevents.engine.recording import Recorder
@@ -82,6 +83,7 @@ class World:
         self._population = Population()
         self._wakeups = WakeUps(self)
         self._parts: dict[str, Part] = {}
+        self._found: dict[type[Part], Any] = {}
         self._metrics: list[tuple[str, Part, Metric]] = []
         self._reactions = _Reactions()
         self._actions = self._recorder.declare("actions", _ACTION_COLUMNS).cells
@@ -129,7 +131,7 @@ class World:
             label, held_by = self._next_id("account"), None
         else:
             label, held_by = f"{owner.id}.{name or self._next_id('account')}", owner.id
-            sector = sector or owner._kind
+            sector = sector or sector_of(owner)
             if any(account.id == label for account in self.accounts(owner)):
                 raise ScenarioError(f"There is an account called {label} already.")
         floor = -LIMIT if outside else -credit
@@ -156,12 +158,16 @@ class World:
         self._attach(agent, self._next_id(agent._kind) if name is None else f"{agent._kind}-{name}")
         self._admit(agent)
         self._owners.adopt(agent)
+        if self._reactions[Added]:
+            self.announce(Added(agent))
         return agent
 
     def remove(self, agent: Agent) -> None:
-        """Take an agent out, with its events. Its accounts must be empty, and are closed."""
+        """Take an agent out, with its events. Its accounts close, and must by then be empty."""
         if not agent._present:
             raise ScenarioError(f"{agent.id} has been removed already.")
+        if self._reactions[Removing]:
+            self.announce(Removing(agent))
         for account in self._owners.accounts.pop(agent.id, ()):
             self._ledger.close(account)
         self._population.remove(agent)
@@ -177,15 +183,18 @@ class World:
         return self._population.lists.get(kind) or self._population.list_of(kind)
 
     def part(self, kind: type[P]) -> P:
-        """Another part of the scenario."""
-        found: Any = self._parts.get(kind._kind) or self._part_derived_from(kind)
+        """Another part of the scenario: the one of this class, or a subclass that stands in."""
+        found: Any = self._parts.get(kind._kind) or self.find_part(kind)
+        if found is None:
+            raise ScenarioError(f"This needs the part {kind.__name__}. Add it to the scenario.")
         return found  # type: ignore[no-any-return]  # a cast would double the time
 
-    def _part_derived_from(self, kind: type[Part]) -> Part:
-        for part in self._parts.values():
-            if isinstance(part, kind):
-                return part
-        raise ScenarioError(f"This needs the part {kind.__name__}. Add it to the scenario.")
+    def find_part(self, kind: type[P]) -> P | None:
+        """The same, for a part that the caller can do without: None if it has not joined."""
+        if kind not in self._found:
+            heirs = (part for part in self._parts.values() if isinstance(part, kind))
+            self._found[kind] = self._parts.get(kind._kind) or next(heirs, None)
+        return self._found[kind]  # type: ignore[no-any-return]
 
     def schedule(
         self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: Time | None = None
@@ -240,10 +249,12 @@ class World:
         if type(agent).wake is not Agent.wake:
             self._wakeups.add(agent)
 
-    def _install(self, cls: type[Part]) -> Part:
+    def _install(self, key: str) -> Part:
         """Make a part and wire it in, with its fields at their defaults."""
-        self._parts[cls._kind] = part = cls()
-        self._attach(part, cls._kind)
+        cls = self.scenario._parts[key]
+        self._parts[key] = part = cls()
+        self._found.clear()
+        self._attach(part, key)
         part._set_defaults()
         for name, parameter in self.scenario.parameters.items():
             if parameter.owner == cls.__name__:
@@ -262,15 +273,15 @@ class World:
         return part
 
     def _owner_of(self, step: Callable[..., Any]) -> Part:
-        class_name = step.__qualname__.split(".")[-2]
+        class_name = owner_name(step)
         for part in self._parts.values():
             if any(base.__name__ == class_name for base in type(part).__mro__):
                 return part
         raise ScenarioError(f"To replace {step.__qualname__}, list your part after {class_name}.")
 
-    def _build(self, classes: Iterable[type[Part]]) -> None:
+    def _build(self, keys: Iterable[str]) -> None:
         # All are installed first, so that a part may look to one that is listed after it.
-        parts = [self._install(cls) for cls in classes]
+        parts = [self._install(key) for key in keys]
         self._building = True
         with self._watch.building() if parts else nullcontext():
             for part in parts:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from io import BytesIO
 from itertools import cycle
 from math import cos, radians
+from typing import Any, Protocol
 
 import numpy as np
 import shapely
@@ -14,8 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from shapely.geometry.base import BaseGeometry
-
-from econevents.geography.maps import Map, Place
 
 _LEAST_MARGIN_DEGREES = 0.0004
 _WATER = "#b9dcee"
@@ -32,6 +31,30 @@ _COLOURS = {
 _OTHER_COLOURS = ("#6a3d9a", "#8c564b", "#999933", "#882255", "#44aa99")
 
 
+class Drawable(Protocol):
+    """What is drawn of a map."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def fictional(self) -> bool: ...
+    @property
+    def home_lon(self) -> Any: ...
+    @property
+    def home_lat(self) -> Any: ...
+    @property
+    def attribution(self) -> str: ...
+    @property
+    def places(self) -> Sequence[Any]: ...
+    @property
+    def water(self) -> Sequence[BaseGeometry]: ...
+    @property
+    def buildings(self) -> Sequence[BaseGeometry]: ...
+    @property
+    def edge_lines(self) -> Sequence[BaseGeometry]: ...
+    def project(self, lon: Any, lat: Any) -> tuple[Any, Any]: ...
+
+
 def as_png(figure: Figure) -> bytes:
     """At a size that fits a notebook's window."""
     buffer = BytesIO()
@@ -45,7 +68,7 @@ class _Sheet(Figure):
     _repr_png_ = as_png
 
 
-def draw_base(map: Map, ax: Axes) -> None:  # noqa: A002
+def draw_base(map: Drawable, ax: Axes) -> None:  # noqa: A002
     """Draw the water, buildings, streets and attribution, beneath whatever is drawn next."""
     rivers = [shape for shape in map.water if not shape.area]
     _fill(ax, [shape for shape in map.water if shape.area], _WATER)
@@ -64,14 +87,14 @@ def draw_base(map: Map, ax: Axes) -> None:  # noqa: A002
     )
 
 
-def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
+def draw_map(map: Drawable, ax: Axes | None = None) -> Figure:  # noqa: A002
     """The base map with the places coloured by category."""
     if ax is None:
         x, y = map.project(*_frame(map))
         tall = float(np.clip(np.ptp(y) / np.ptp(x), 0.4, 1.4))
         ax = _Sheet(figsize=(9, 7 * tall + 0.6), dpi=130, layout="compressed").add_subplot()
     draw_base(map, ax)
-    groups: defaultdict[str, list[Place]] = defaultdict(list)
+    groups: defaultdict[str, list[Any]] = defaultdict(list)
     for place in map.places:
         groups[place.category].append(place)
     others = cycle(_OTHER_COLOURS)
@@ -92,7 +115,7 @@ def draw_map(map: Map, ax: Axes | None = None) -> Figure:  # noqa: A002
     return ax.figure.figure
 
 
-def _frame(map: Map) -> tuple[tuple[float, float], tuple[float, float]]:  # noqa: A002
+def _frame(map: Drawable) -> tuple[tuple[float, float], tuple[float, float]]:  # noqa: A002
     """The limits around the places and homes. Whole roads would run far into the country."""
     lon = np.append(map.home_lon, [place.lon for place in map.places])
     lat = np.append(map.home_lat, [place.lat for place in map.places])

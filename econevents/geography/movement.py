@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from econevents.engine import roles
 from econevents.engine.clock import Event
+from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import (
-    RecordColumns,
     action,
     derived,
     intervention,
@@ -73,6 +74,14 @@ class StreetsChanged:
 
 
 class Streets(Part):
+    """Puts the scenario on a map, and lets walkers go along its streets in real time.
+
+    `town` is the map. A walk takes the shortest open route, and the walker is busy until it ends.
+    Streets and areas can be closed.
+    """
+
+    standing = roles.at_node(Located)
+
     version = 2
     _corrections: ClassVar[dict[int, str]] = {
         2: "A closed street or area shut people in, and kept them from their homes, like a cordon."
@@ -88,10 +97,12 @@ class Streets(Part):
     closed: list[list[int]] = []
     cordons: list[list[int]] = []
     """Those of the closures that let no one through."""
-    trips = record(agent=str, origin=int, destination=int, distance_m=float, arrival=int)
+    trips = record(
+        "trips", agent="agent", origin=int, destination=int, distance_m=float, arrival=int
+    )
     # With these, the viewer can place everyone at any second from one day's trips.
-    whereabouts: Any = RecordColumns({"agent": str, "node": int}, hashed=False)
-    closures: Any = RecordColumns({"edges": str}, hashed=False)
+    whereabouts: Any = RecordColumns({"agent": "agent", "node": int}, "whereabouts", hashed=False)
+    closures: Any = RecordColumns({"edges": str}, "closures", hashed=False)
 
     @derived
     def town(self) -> Map:
@@ -296,12 +307,12 @@ class Streets(Part):
         homes = [(walker, walker.lives_at()) for walker in walkers]
         return [(walker, home) for walker, home in homes if home is not None]
 
-    @metric
+    @metric(unit="count")
     def people_cut_off(self, world: World) -> int:
         """People whose home or lodging no open street joins to the rest of the town."""
         return sum(bool(self.access.cut_off[home]) for _, home in self._housed())
 
-    @metric
+    @metric(unit="count")
     def people_trapped(self, world: World) -> int:
         """People whom a cordon shuts in, or keeps from their home or lodging."""
         if not self.cordons:

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from econevents.engine import roles
+from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import (
-    RecordColumns,
     derived,
     intervention,
     metric,
@@ -69,6 +70,13 @@ class Moved:
 
 
 class Region(Part):
+    """Settlements joined by routes, with the cheapest freight between them.
+
+    A scenario's own part adds the `Settlement`s and `Settler`s in its build, and calls `connect`.
+    """
+
+    settlements = roles.in_region(Settlement, group="group", home_of="town")
+
     version = 2
     _corrections: ClassVar[dict[int, str]] = {
         2: "A closure of routes ended early if another overlapped it, or if the scenario opened "
@@ -86,6 +94,7 @@ class Region(Part):
     # The map as it stands at each pulse, for reports and the viewer.
     routes: Any = RecordColumns(
         {"kind": str, "x1": float, "y1": float, "x2": float, "y2": float, "condition": float},
+        "routes",
         hashed=False,
     )
 
@@ -204,7 +213,7 @@ class Region(Part):
         own = {"money": settler.purse.balance / world.minor_units, "age": int(settler.age)}
         return own | {"town": settler.town} | ({"routes": routes} if routes else {})
 
-    @metric
+    @metric(unit="count")
     def population(self, world: World) -> int:
         """Everyone who lives in the region."""
         return len(world.agents(Settler))

@@ -1,13 +1,16 @@
 """Agents that think: by a language model, with memory, a persona and a sentiment."""
 
-from econevents.minds.bank import search_memories
 from econevents.minds.choosers import Chooser, Choosing
 from econevents.minds.learning import Learner
+from econevents.minds.llm.policy import Minds
 from econevents.minds.memory import Memories
+from econevents.minds.memory_search import search_memories
 from econevents.minds.outlook import Persona, Sentiment
-from econevents.minds.policy import Minds
 from econevents.minds.stress import Score, Stress
-from econevents.minds.thinker import Experience, Impression, Reflection, RollCall, Thinker
+from econevents.minds.thinker import Experience, Impression, Reflection, Thinker
+from econevents.moved import moved_from
+
+__getattr__ = moved_from(__name__)
 
 __all__ = [
     "Chooser",
@@ -19,7 +22,7 @@ __all__ = [
     "Minds",
     "Persona",
     "Reflection",
-    "RollCall",
+    "RollCall",  # now in `society`
     "Score",
     "Sentiment",
     "Stress",

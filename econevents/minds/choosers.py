@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from econevents.engine.world import World
-from econevents.minds.policy import Minds
+from econevents.minds.llm.policy import Minds
 from econevents.minds.thinker import Thinker
 
 
 class Chooser(Thinker):
     def wake(self, world: World) -> None:
-        if not world.part(Minds).think(self):
+        if not Minds.of(world).think(self):
             world.announce(Choosing(self))
 
 

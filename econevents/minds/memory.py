@@ -13,11 +13,11 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, seconds
 from econevents.engine.world import World
-from econevents.minds.embedding import MINILM
-from econevents.minds.estimating import DryOracle
-from econevents.minds.oracle import oracle_of
-from econevents.minds.policy import Duration, Minds
-from econevents.minds.prompts import Share
+from econevents.minds.llm.embedding import MINILM
+from econevents.minds.llm.estimating import DryOracle
+from econevents.minds.llm.oracle import oracle_of
+from econevents.minds.llm.policy import Duration, Minds
+from econevents.minds.llm.prompts import Share
 from econevents.minds.thinker import Experience, Headline, Impression, Reflection, Thinker
 
 RECENT = 6
@@ -55,11 +55,11 @@ class Memories(Part):
     recent: dict[Agent, deque[str]] = {}
     stored: dict[Agent, list[Memory]] = {}
 
-    memories = record(agent=str, text=str, importance=float)
+    memories = record("memories", agent="agent", text=str, importance=float)
 
-    @derived
+    @property
     def minds(self) -> Minds:
-        return self.world.part(Minds)
+        return Minds.of(self.world)
 
     @derived
     def _half_life(self) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 from econevents.engine.declarations import metric, observation, on, param
 from econevents.engine.state import Agent, Part
 from econevents.engine.world import World
-from econevents.minds.policy import Minds
+from econevents.minds.llm.policy import Minds
 from econevents.minds.thinker import TRAITS, Headline, Reflection, Thinker
 
 _LARGEST_STEP = 0.05
@@ -67,7 +67,7 @@ class Sentiment(Part):
     @on(Headline)
     def _shock(self, world: World, news: Headline) -> None:
         for agent in world.agents(Thinker):
-            if self.sentiment and agent.uses("sentiment") and not world.part(Minds).drives(agent):
+            if self.sentiment and agent.uses("sentiment") and not Minds.of(world).drives(agent):
                 self.index[agent] = min(max(self.index.get(agent, 0.0) + news.tone, -1), 1)
 
     @observation(Thinker)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from econevents.engine.declarations import RecordColumns, metric, observation, param
+from econevents.engine.columns import RecordColumns
+from econevents.engine.declarations import metric, observation, param
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import HOUR
 from econevents.engine.world import World
-from econevents.minds.policy import Minds
+from econevents.minds.llm.policy import Minds
 from econevents.minds.thinker import Experience, Thinker
 
 _SAMPLED_EVERY = 6 * HOUR
@@ -47,7 +48,7 @@ class Stress(Part):
 
     # Readings, as metrics are, so that they stay out of the digest.
     stress: Any = RecordColumns(
-        {"agent": str, "score": str, "value": float, "reason": str}, hashed=False
+        {"agent": "agent", "score": str, "value": float, "reason": str}, "stress", hashed=False
     )
 
     def _traces(self, agent: Agent) -> dict[str, Trace]:
@@ -62,7 +63,7 @@ class Stress(Part):
         trace, now = self._traces(agent)[name], self.world.now
         trace.level *= self.scores[name].discount ** ((now - trace.time) / HOUR)
         trace.level, trace.time, trace.reason = trace.level + amount, now, reason
-        if self.world.params.model and amount >= _WORTH_TELLING * self.scores[name].scale:
+        if Minds.of(self.world).model and amount >= _WORTH_TELLING * self.scores[name].scale:
             self.world.announce(Experience(agent, reason))
 
     def _gaps(self, agent: Agent) -> dict[str, float]:
@@ -112,7 +113,7 @@ class Stress(Part):
     def _feelings(self, world: World, agent: Thinker) -> dict[str, Any]:
         if self.stress_mode == "off":
             return {}
-        last = world.part(Minds).last_action(agent)
+        last = Minds.of(world).last_action(agent)
         return {
             "stress_from_0_to_100": {
                 name: {"score": round(value), "why": reason}

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from econevents.engine.state import Agent
+from econevents.moved import moved_from
+
+__getattr__ = moved_from(__name__)
 
 TRAITS: tuple[str, ...] = ("thrift", "sociability", "curiosity")
 
@@ -55,19 +58,6 @@ class Impression:
     hearsay: bool = False
     source: str = ""
     """Names the post, so that a reader's luck with it does not depend on what else was read."""
-
-
-@dataclass(frozen=True)
-class Born:
-    child: Agent
-    parent: Agent
-
-
-@dataclass(frozen=True)
-class RollCall:
-    """Announced to ask who belongs together. Add lists of agents to `groups`, by name."""
-
-    groups: dict[str, list[Thinker]]
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from econevents.analysis.bundled import has_bundled
 from econevents.reports.blocks import Section, Table
 from econevents.reports.words import MISSING, cost
 from econevents.runs.reading import Run
 
 
 def decisions_section(run: Run) -> Section | None:
-    if not has_bundled(run, "decisions") or (calls := run.table("decisions")).empty:
+    if (calls := run.played("decisions")).empty:
         return None
     usage = run.info.llm
     lead = (

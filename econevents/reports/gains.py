@@ -6,7 +6,8 @@ from econevents.analysis.estimates import SIDES
 from econevents.analysis.groups import attrition, groups
 from econevents.reports import caveats, style, words
 from econevents.reports.arms import Control, agents_of, numbers
-from econevents.reports.blocks import Card, Cards, Section, Table, embedded
+from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
+from econevents.reports.positions import wealth_of
 from econevents.reports.words import heading, number
 from econevents.runs.reading import Run
 
@@ -17,9 +18,9 @@ def gains_section(run: Run, control: Control | None) -> Section | None:
     baseline, agents = agents_of(run, "baseline"), agents_of(run)
     if control is None or control.agents is None or baseline.empty:
         return None
-    wealth = numbers(baseline, "wealth")
+    wealth = wealth_of(baseline, run.roles)
     fifths = groups(baseline.assign(wealth=wealth), "wealth_quintile") if len(wealth) else wealth
-    cards, rows, moves = [], [], {}
+    cards, rows, moves = [], list[list[Cell | str]](), {}
     for name in run.info.outcomes:
         values = pd.DataFrame(
             {"control": numbers(control.agents, name), "treated": numbers(agents, name)}
@@ -29,9 +30,10 @@ def gains_section(run: Run, control: Control | None) -> Section | None:
         if gains.empty:
             continue
         counts = [f"{each.sum():,}" for each in (gains > 0, gains < 0, gains == 0)]
-        rows.append([heading(name), number(_mean(gains), signed=True), *counts])
+        unit = words.unit_text(run.info.roles.outcomes.get(name, ""), run.info)
+        rows.append([Cell(heading(name), unit), number(_mean(gains), signed=True), *counts])
         if len(means := gains.groupby(fifths.reindex(gains.index)).agg(_mean)):
-            cards.append(Card(heading(name), _bars(means)))
+            cards.append(Card(heading(name), _bars(means), unit))
     moved = [
         [heading(name), *map(caveats.count, counts)]
         for name, counts in moves.items()

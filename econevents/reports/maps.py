@@ -16,8 +16,6 @@ from econevents.geography.drawing import draw_base
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.reports import style
-from econevents.reports.attributes import has_town
-from econevents.runs.reading import Run
 
 _DIVERGING = LinearSegmentedColormap.from_list(
     "gains", ["#8f3500", style.RED, "#f7f7f7", style.BLUE, "#00436b"]
@@ -26,12 +24,6 @@ _DIVERGING = LinearSegmentedColormap.from_list(
 
 def map_of(params: Mapping[str, Any]) -> Map | None:
     return next((value.map for value in params.values() if isinstance(value, MapInput)), None)
-
-
-def stored_map(run: Run) -> Map | None:
-    if not has_town(run) or not (file := run.input("map")):
-        return None
-    return Map.from_bytes(file.data)
 
 
 def plot_town(town: Map, points: pd.DataFrame) -> Figure:
@@ -46,9 +38,12 @@ def plot_town(town: Map, points: pd.DataFrame) -> Figure:
     return figure
 
 
-def plot_gains(town: Map, points: pd.DataFrame, title: str) -> Figure:
-    """Each `gain` at its `lon` and `lat`: blue above zero and red below, larger if further."""
-    figure, ax = _sheet(town, title, 0.9)
+def plot_gains(town: Map | None, points: pd.DataFrame, title: str) -> Figure:
+    """Each `gain` at its `lon` and `lat`: blue above zero and red below, larger if further.
+
+    With no `town`, the two are any coordinates of a plane.
+    """
+    figure, ax = _sheet(town, title, 0.9) if town else _plane(title)
     known = points[["lon", "lat", "gain"]].astype(float).dropna()
     known = known.sort_values("gain", key=np.abs, ascending=False)
     sizes = known["gain"].abs()
@@ -76,6 +71,14 @@ def plot_gains(town: Map, points: pd.DataFrame, title: str) -> Figure:
 def _areas(amounts: pd.Series) -> pd.Series:
     """In square points. The discs share a budget of ink, so a crowded map stays readable."""
     return amounts * min(520 / amounts.max(), 20_000 / amounts.sum()) if amounts.any() else amounts
+
+
+def _plane(title: str) -> tuple[Figure, Axes]:
+    figure = style.Picture(figsize=(6, 6.5), dpi=130, layout="compressed")
+    ax = figure.add_subplot(aspect="equal")
+    ax.set_axis_off()
+    ax.set_title(style.legible(title, 66), loc="left", size=11, color=style.INK)
+    return figure, ax
 
 
 def _sheet(town: Map, title: str, margin_inches: float) -> tuple[Figure, Axes]:

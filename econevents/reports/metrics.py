@@ -26,7 +26,7 @@ def changes_section(readings: Readings, control: Control | None) -> Section | No
             continue
         kind = ["total"] if series.info.cumulative else []
         label = Cell(
-            heading(series.name, series.info.doc), ", ".join([*kind, *_money(readings, series)])
+            heading(series.name, series.info.doc), ", ".join([*kind, *_unit(readings, series)])
         )
         change = words.percent(ours - theirs, theirs, signed=True)
         *arms, difference = _compared(theirs, ours, words.decimals([theirs, ours]))
@@ -51,8 +51,8 @@ def _compared(theirs: float, ours: float, places: int) -> list[str]:
     return [number(theirs, places), number(ours, places), difference]
 
 
-def _money(readings: Readings, series: Series) -> list[str]:
-    return [words.money_unit(readings.info)] if series.info.money else []
+def _unit(readings: Readings, series: Series) -> list[str]:
+    return [text] if (text := words.metric_unit(series.info, readings.info)) else []
 
 
 def metrics_section(
@@ -64,7 +64,7 @@ def metrics_section(
             cards.append(_card(readings, series, control))
             totals |= series.info.cumulative
         else:
-            value = " ".join([number(series.ours.max()), *_money(readings, series)])
+            value = " ".join([number(series.ours.max()), *_unit(readings, series)])
             steady.append([Cell(heading(series.name, series.info.doc), series.info.doc), value])
     lead, blocks = [], list[Table | Cards]()
     if cards:
@@ -93,7 +93,7 @@ def metrics_section(
 
 def _card(readings: Readings, series: Series, control: Control | None) -> Card:
     ours, theirs, total = series.ours, series.theirs, series.info.cumulative
-    unit = _money(readings, series)
+    unit = _unit(readings, series)
     last = " ".join([number(ours.ffill().iloc[-1]), *unit])
     if total:
         ours, theirs = readings.per_period(ours), readings.per_period(theirs)
@@ -111,6 +111,10 @@ def _card(readings: Readings, series: Series, control: Control | None) -> Card:
         style.tidy(ax, ticks=ticks)
         if control is not None and control.fork:
             style.mark_fork(ax, control.fork)
+    style.mark_reference(axes[0], words.reference(series.info, readings.info))
+    if series.info.unit == "share":
+        last = words.percent(ours.ffill().iloc[-1], 1)
+        style.as_shares(axes[0])
     style.time_axis(axes[-1], 0, readings.info.time)
     style.fit_labels(figure)
     doc = series.info.doc.removesuffix(".")
@@ -154,8 +158,8 @@ def _units(
     places = words.decimals([*shown["ours"], *shown["theirs"]])
     note = [info.doc.removesuffix(".") + "."] if info.doc else []
     note.append(f"Read {moment(readings.compared_at or readings.info.time)}.")
-    if info.money:
-        note.append(f"In {words.money_unit(readings.info)}.")
+    if unit_text := words.metric_unit(info, readings.info):
+        note.append(f"In {unit_text}.")
     labels = [Cell(names[unit], unit) if unit in names else Cell(unit) for unit in shown.index]
     if len(values) > 1 and len(values.drop_duplicates()) == 1:
         labels, shown = [Cell(f"Each of {len(values):,}")], shown.head(1)

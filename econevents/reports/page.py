@@ -1,6 +1,7 @@
 """A run as one HTML file that opens offline. It is made from the folder's data alone."""
 
 import json
+from importlib.metadata import entry_points
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,12 +12,13 @@ from econevents.engine.files import write_file
 from econevents.reports import style, words
 from econevents.reports.arms import control_of, names_of
 from econevents.reports.blocks import Cell
-from econevents.reports.businesses import map_section
 from econevents.reports.decisions import decisions_section
 from econevents.reports.flows import flows_section
 from econevents.reports.gains import gains_section
+from econevents.reports.grids import grid_section
 from econevents.reports.metrics import changes_section, metrics_section
 from econevents.reports.regions import region_section
+from econevents.reports.sellers import map_section
 from econevents.reports.series import Readings
 from econevents.reports.social import social_section
 from econevents.reports.trade import trade_section
@@ -52,6 +54,7 @@ def _page(run: Run, against: Run | None) -> str:
         changes_section(readings, control),
         map_section(run, control),
         region_section(run),
+        grid_section(run),
         gains_section(run, control),
         metrics_section(readings, control, names_of(run)),
         decisions_section(run),
@@ -60,6 +63,8 @@ def _page(run: Run, against: Run | None) -> str:
         trade_section(run, activity),
         travel_section(run, activity),
         social_section(run, activity),
+        # What is particular to one model is in its own folder.
+        *(point.load()(run) for point in entry_points(group="econevents.sections")),
     ]
     return render(
         "page.html",
@@ -87,7 +92,8 @@ def _parameters(info: RunInfo) -> dict[str, Cell]:
     for name, value in info.params.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         text = text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
-        detail = ""
+        declared = info.roles.parameters.get(name)
+        detail = words.unit_text(declared.unit, info) if declared and value is not None else ""
         if stored := info.inputs.get(name):
             detail = f"{'' if stored.file else 'private, '}SHA-256 {stored.sha256[:12]}"
         cells[name] = Cell(words.MISSING if value is None else text, detail)

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from econevents.analysis.contrasts import estimate_study, headline
 from econevents.engine.errors import InputError, unknown
+from econevents.engine.measuring import label_of
 from econevents.reports import style, words
 from econevents.reports.arms import control_of
 from econevents.reports.metrics import draw_line
@@ -30,6 +31,7 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
     ours, theirs = _by_label(readings.ours), _by_label(readings.theirs)
     moving = pd.concat([ours, theirs]).nunique()[ours.columns] > 1
     whole = [name for name in ours.columns[moving] if "[" not in name]
+    whole.sort(key=lambda name: not readings.definition(name).leads)
     names = _chosen(metrics, ours.columns) or whole or list(ours.columns[moving][:12])
     fork = control and control.fork
     note = "The dotted line marks the fork." if fork else ""
@@ -47,7 +49,10 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
             style.mark_fork(ax, fork)
         style.tidy(ax, ticks=5)
         style.time_axis(ax, 0, run.info.time)
-        unit = [words.money_unit(run.info)] * metric.money
+        style.mark_reference(ax, words.reference(metric, run.info))
+        if metric.unit == "share":
+            style.as_shares(ax)
+        unit = [text] if (text := words.metric_unit(metric, run.info)) else []
         unit += [words.per(readings.period)] * metric.cumulative
         ax.set_ylabel(style.legible(" ".join(unit)), size=8.5, color=style.MUTED)
     if control:
@@ -86,8 +91,7 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
 
 def _by_label(readings: pd.DataFrame) -> pd.DataFrame:
     """A row per time, and a column for each name that `Simulation.metrics` uses."""
-    names = zip(readings["metric"], readings["unit"], strict=True)
-    labels = [f"{metric}[{unit}]" if isinstance(unit, str) else metric for metric, unit in names]
+    labels = [*map(label_of, readings["metric"], readings["unit"])]
     values = readings.assign(label=labels).groupby(["time", "label"])["value"].last()
     return values.unstack().reindex(columns=list(dict.fromkeys(labels))).astype(float)
 

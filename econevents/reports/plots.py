@@ -82,7 +82,9 @@ def plot_effects(table: pd.DataFrame, names: Sequence[str], title: str, info: Ru
             note = "not measured in both arms"
             ax.text(0.5, 0.6, note, transform=ax.transAxes, ha="center", size=9, c=style.MUTED)
         if metric := info.metric_definitions.get(name.partition("[")[0]):
-            unit = [words.money_unit(info)] * metric.money + ["running total"] * metric.cumulative
+            unit = filter(
+                None, [words.metric_unit(metric, info), "running total" * metric.cumulative]
+            )
             ax.set_ylabel(style.legible(", ".join(unit)), size=8.5, color=style.MUTED)
     return figure
 

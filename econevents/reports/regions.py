@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from econevents.analysis.bundled import TABLES, has_bundled
+from econevents.engine.columns import TABLE_ROLES
 from econevents.reports import style, words
 from econevents.reports.arms import agents_of
-from econevents.reports.attributes import settlements
 from econevents.reports.blocks import Card, Plate, Section, embedded
+from econevents.reports.positions import on_plane
 from econevents.runs.reading import Run
 
 _LINES = {"river": "#56b4e9", "canal": style.BLUE, "sea": "#009e73"}
@@ -21,13 +21,14 @@ _MOST_NAMED = 40
 
 
 def region_section(run: Run, which: str = "") -> Section | None:
-    if not has_bundled(run, "routes") or (towns := settlements(agents := agents_of(run))).empty:
+    roles = run.roles
+    if not roles.tables_for("routes") and all(r.on != "region" for r in run.info.roles.positions):
         return None
-    routes = run.table("routes")[["time", *TABLES["routes"]]].dropna()
-    homes = agents["town"].value_counts() if "town" in agents else pd.Series()
-    towns = towns.assign(people=towns["name"].map(homes).fillna(0))
+    if (towns := on_plane(agents_of(run), roles, "region")).empty:
+        return None
+    routes = run.played("routes").reindex(columns=["time", *TABLE_ROLES["routes"]]).dropna()
     times = sorted({routes["time"].min(), routes["time"].max()}) if len(routes) else [None]
-    shape = (np.ptp(towns["y_km"]) + 1) / (np.ptp(towns["x_km"]) + 1)
+    shape = (np.ptp(towns["y"]) + 1) / (np.ptp(towns["x"]) + 1)
     height = np.clip(1 + shape * 5 / len(times), 3, 6.5)
     figure = style.Picture(figsize=(7.5, height), dpi=170, layout="compressed")
     axes = figure.subplots(1, len(times), squeeze=False, sharex=True, sharey=True)[0]
@@ -65,12 +66,12 @@ def _draw_towns(ax: Axes, towns: pd.DataFrame) -> None:
     for (group, rows), colour in zip(towns.groupby("group"), cycle(_GROUPS), strict=False):
         label = style.legible(f"{group!s} settlement") if group else ""
         areas = 6 + 44 * rows["people"] / largest
-        ax.scatter(rows["x_km"], rows["y_km"], areas, colour, label=label, zorder=3, lw=0)
+        ax.scatter(rows["x"], rows["y"], areas, colour, label=label, zorder=3, lw=0)
 
 
 def _name_towns(ax: Axes, towns: pd.DataFrame) -> None:
     """Each name on the side away from the nearest other town, so that the two do not collide."""
-    points = towns[["x_km", "y_km"]].to_numpy()
+    points = towns[["x", "y"]].to_numpy()
     for name, (x, y) in zip(towns["name"], points, strict=True):
         nearest = points[np.linalg.norm(points - (x, y), axis=1).argsort()[:2][-1]]
         side, offset = ("right", -4) if nearest[0] > x else ("left", 4)

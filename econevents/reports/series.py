@@ -45,7 +45,7 @@ class Readings:
         names = dict.fromkeys([*self.info.metric_definitions, *whole["metric"].unique()])
         return [
             Series(n, self.definition(n), self._values(self.ours, n), self._values(self.theirs, n))
-            for n in names
+            for n in sorted(names, key=lambda name: not self.definition(name).leads)
             if n in found
         ]
 

@@ -35,7 +35,7 @@ def social_section(run: Run, activity: Activity) -> Section | None:
 
 
 def _lead(run: Run) -> str:
-    if (posts := rows_of(lambda: Source(run).table("posts", origin=str))).empty:
+    if (posts := rows_of(lambda: Source(run).played("posts", origin=str))).empty:
         return ""
     origins = posts["origin"].value_counts()
     written = int(origins.get("model", 0))

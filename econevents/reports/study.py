@@ -16,9 +16,9 @@ from econevents.reports import caveats, style, words
 from econevents.reports.arms import agents_of
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
 from econevents.reports.curves import curve_sections
-from econevents.reports.maps import stored_map
 from econevents.reports.page import render
 from econevents.reports.plots import TIE_KEY, draw_path
+from econevents.reports.positions import on_map, stored_map
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
@@ -205,7 +205,7 @@ def _trail(folder: StudyFolder) -> list[Section]:
 def _trail_plates(run: Run, kind: str) -> Iterator[Plate]:
     trail = Trail(run, kind)
     yield Plate(Card("Who held it, and how it moved", embedded(trail.plot())))
-    if "lon" in agents_of(run) and stored_map(run):
+    if (town := stored_map(run)) and len(on_map(agents_of(run), run.roles, town)):
         left = trail.flows[trail.flows["left"]].head(8)
         rows = [[r.kind, number(r.amount, 0), number(r.hands, 1)] for r in _rows(left)]
         caption = "Blue: held at the end. Red: paid out of town from here."

@@ -82,6 +82,17 @@ def mark_fork(ax: Axes, time: int) -> None:
     ax.axvline(time, color=MUTED, linewidth=0.9, linestyle=":")
 
 
+def mark_reference(ax: Axes, reference: tuple[float, str] | None) -> None:
+    if reference:
+        ax.axhline(reference[0], color=MUTED, linewidth=0.8, linestyle="--", zorder=1.5)
+        at, over = (1, reference[0]), (ax.get_yaxis_transform(), "offset points")
+        ax.annotate(legible(reference[1], 40), at, (0, 2), *over, ha="right", size=7, color=MUTED)
+
+
+def as_shares(ax: Axes) -> None:
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: compact(100 * y) + "%"))
+
+
 def label_x(ax: Axes, text: str) -> None:
     ax.set_xlabel(legible(text), size=8.5, color=MUTED, labelpad=2)
 

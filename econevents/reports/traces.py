@@ -8,8 +8,8 @@ from econevents.analysis.tracing import trace
 from econevents.engine.errors import InputError
 from econevents.reports import style, words
 from econevents.reports.arms import agents_of
-from econevents.reports.attributes import located
-from econevents.reports.maps import plot_town, stored_map
+from econevents.reports.maps import plot_town
+from econevents.reports.positions import on_map, stored_map
 from econevents.runs.reading import Run
 
 RULE = (
@@ -59,7 +59,7 @@ class Trail:
     def map(self) -> Figure:
         """Blue where it is held at the end, and red where it was paid out of town."""
         town, agents = stored_map(self._run), agents_of(self._run)
-        if town is None or (sites := located(agents, "lon", "lat")).empty:
+        if town is None or (sites := on_map(agents, self._run.roles, town)).empty:
             raise InputError("This run has no map, or its agents have no `lon` and `lat`.")
         last = self.holdings[self.holdings["time"] == self._run.info.time]
         points = pd.concat([last.assign(colour=style.BLUE), self.exits.assign(colour=style.RED)])

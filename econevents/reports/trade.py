@@ -4,13 +4,13 @@ import pandas as pd
 
 from econevents.analysis import Activity
 from econevents.analysis.baskets import MOST_FITTED, RESAMPLES
-from econevents.analysis.bundled import has_bundled
-from econevents.analysis.sources import Source
 from econevents.engine.times import DAY
 from econevents.reports.arms import names_of
 from econevents.reports.blocks import Card, Cards, Cell, Section, Table
+from econevents.reports.sellers import seller_noun
 from econevents.reports.timelines import MOST_LINES, Timeline, rows_of
 from econevents.reports.words import count, decimals, heading, money_unit, number, percent
+from econevents.runs.conventions import SELLER_COLUMN
 from econevents.runs.reading import Run
 
 _LISTED = 10
@@ -22,22 +22,29 @@ def trade_section(run: Run, activity: Activity) -> Section | None:
     timeline, unit, names = Timeline(run), money_unit(run.info), names_of(run)
     if (sales := rows_of(lambda: activity.sales(timeline.every))).empty:
         return None
-    by_shop = timeline.totals(sales, "business", "revenue").rename(columns=_distinct(names))
+    roles = run.roles
+    noun, notes = (
+        seller_noun(roles),
+        dict.fromkeys(role.note for role in roles.sellers if role.note),
+    )
+    by_seller = timeline.totals(sales, SELLER_COLUMN, "revenue").rename(columns=_distinct(names))
     by_item = timeline.totals(sales, "item", "revenue")
     rate = f"{unit} {timeline.per}"
     cards = [
         timeline.steps("Sales by item", by_item, rate, _leading(by_item, sales["item"])),
-        timeline.steps("Sales by shop", by_shop, rate, _leading(by_shop, sales["business"])),
+        timeline.steps(
+            f"Sales by {noun}", by_seller, rate, _leading(by_seller, sales[SELLER_COLUMN])
+        ),
     ]
-    lead = f"This run's sales, in {unit}, net of VAT."
+    lead = ", ".join(["This run's sales", f"in {unit}", *notes]) + "."
     if not (prices := rows_of(activity.prices)).empty:
         if (prices["relative"].dropna() != 1).any():
             cards.append(_prices(timeline, prices))
         else:
             lead += " No price changed."
-    tables = [_best_sellers(sales, names), *_queues(run, names)]
+    tables = [_best_sellers(sales, names, noun)]
     # Loading scikit-learn would add a third to the time of a short, plain report.
-    if has_bundled(run, "posts") or run.info.time >= _LONG_RUN:
+    if roles.tables_for("posts") or run.info.time >= _LONG_RUN:
         tables += _baskets(activity)
     return Section("Trade", lead, [Cards(cards), *tables])
 
@@ -55,52 +62,38 @@ def _leading(shown: pd.DataFrame, everything: pd.Series) -> str:
 
 
 def _prices(timeline: Timeline, prices: pd.DataFrame) -> Card:
-    offers = prices.groupby(["business", "item"])["relative"]
+    offers = prices.groupby([SELLER_COLUMN, "item"])["relative"]
     moved = (prices["relative"] - 1).abs().groupby(prices["item"]).max()
     moved = moved[moved > 0]
     changed = prices[offers.transform("nunique") > 1]
     paths = {
         item: changed[changed["item"] == item]
-        .pivot(index="time", columns="business", values="relative")
+        .pivot(index="time", columns=SELLER_COLUMN, values="relative")
         .ffill()
         .mean(axis=1)
         for item in moved.nlargest(MOST_LINES).index
     }
-    caption = "The mean over the shops that changed the item's price."
+    caption = "The mean over the sellers that changed the item's price."
     if len(paths) < len(moved):
         caption += f" Of {len(moved):,} items, these {len(paths)} moved furthest."
     return timeline.levels("Prices", 100 * pd.DataFrame(paths), "first price = 100", caption)
 
 
-def _best_sellers(sales: pd.DataFrame, names: dict[str, str]) -> Table:
-    sums = sales.groupby(["business", "item"], as_index=False)[["quantity", "revenue"]].sum()
+def _best_sellers(sales: pd.DataFrame, names: dict[str, str], noun: str) -> Table:
+    sums = sales.groupby([SELLER_COLUMN, "item"], as_index=False)[["quantity", "revenue"]].sum()
     shown = sums.nlargest(_LISTED, "revenue")
     places, top = decimals(shown["revenue"]), shown["revenue"].max() or 1
     rows: list[list[Cell | str]] = [
-        [names.get(shop, shop), item, f"{sold:,}", Cell(number(took, places), bar=took / top)]
-        for shop, item, sold, took in shown.itertuples(index=False)
+        [names.get(seller, seller), item, f"{sold:,}", Cell(number(took, places), bar=took / top)]
+        for seller, item, sold, took in shown.itertuples(index=False)
     ]
     note = ""
     if len(shown) < len(sums):
         share = percent(shown["revenue"].sum(), sums["revenue"].sum())
-        note = f"Of {len(sums):,} pairs of shop and item, these {len(shown)} took {share}."
-    return Table("Best sellers", ["Shop", "Item", "Sold", "Revenue"], rows, note, text_columns=2)
-
-
-def _queues(run: Run, names: dict[str, str]) -> list[Table]:
-    waits = rows_of(lambda: Source(run).table("waits", business=str, wait_s=float, left=bool))
-    if waits.empty:
-        return []
-    shops = waits.groupby("business", as_index=False).agg(
-        waits=("left", "size"), wait_s=("wait_s", "mean"), left=("left", "sum")
+        note = f"Of {len(sums):,} pairs of {noun} and item, these {len(shown)} took {share}."
+    return Table(
+        "Best sellers", [heading(noun), "Item", "Sold", "Revenue"], rows, note, text_columns=2
     )
-    shown = shops.nlargest(_LISTED // 2, "waits")
-    rows = [
-        [names.get(shop, shop), f"{size:,}", number(wait_s / 60, 1), percent(left, size)]
-        for shop, size, wait_s, left in shown.itertuples(index=False)
-    ]
-    note = f"The {len(shown)} busiest of {len(shops):,}." if len(shown) < len(shops) else ""
-    return [Table("Queues", ["Shop", "Waits", "Mean wait, minutes", "Gave up"], rows, note)]
 
 
 def _baskets(activity: Activity) -> list[Table]:

@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from econevents.analysis.measures import gini
 from econevents.reports import style, words
-from econevents.reports.arms import Control, agents_of, numbers
+from econevents.reports.arms import Control, agents_of
 from econevents.reports.blocks import Card, Cards, Section, Table, embedded
+from econevents.reports.positions import wealth_of
 from econevents.reports.words import heading, number
 from econevents.runs.reading import Run
 
@@ -34,10 +35,11 @@ class _Distribution:
 def wealth_section(run: Run, control: Control | None) -> Section | None:
     unit = words.money_unit(run.info)
     agents, baseline = agents_of(run), agents_of(run, "baseline")
-    now = numbers(agents, "wealth")
+    roles = run.roles
+    now = wealth_of(agents, roles)
     if len(now):
         lead = f"The wealth of {words.count(len(now), 'agent')}, in {unit}."
-        then = numbers(baseline, "wealth")
+        then = wealth_of(baseline, roles)
         since = int(baseline["time"].max()) if len(then) else 0
     else:
         accounts = run.table("accounts")
@@ -60,7 +62,7 @@ def wealth_section(run: Run, control: Control | None) -> Section | None:
     if len(then) and since < run.info.time:
         shown.append(_Distribution("At the fork" if since else "At the start", style.GREY, then))
     label = "At the end" if run.info.time else "At the start"
-    if control and control.agents is not None and len(other := numbers(control.agents, "wealth")):
+    if control and control.agents is not None and len(other := wealth_of(control.agents, roles)):
         shown.append(_Distribution(f"{heading(control.name)}, at the end", style.ORANGE, other))
         label = "This run, at the end"
     shown.append(_Distribution(label, style.BLUE, now))

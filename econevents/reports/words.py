@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from econevents.engine.times import DAY, HOUR, MINUTE, MONTH, WEEK, seconds
-from econevents.runs.reading import RunInfo
+from econevents.runs.reading import MetricInfo, RunInfo
 
 YEAR = 12 * MONTH
 MISSING = "\N{EN DASH}"
@@ -52,8 +52,14 @@ def compact(value: float) -> str:
     return f"{round(value / size, 12) + 0.0:.7g}{suffix}".replace("-", _MINUS)
 
 
+def several(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith(("s", "x", "sh", "ch")) else "s")
+
+
 def count(amount: int, noun: str, plural: str = "") -> str:
-    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+    return f"{amount:,} {noun if amount == 1 else plural or several(noun)}"
 
 
 def duration(time: int) -> str:
@@ -93,3 +99,27 @@ def intervention(text: str, fork: int) -> tuple[str, str]:
 def money_unit(info: RunInfo) -> str:
     # XXX is ISO 4217's code for no currency.
     return "units of money" if info.currency in ("", "XXX") else info.currency
+
+
+def unit_text(unit: str, info: RunInfo) -> str:
+    """What to write beside a figure. Counts and shares need nothing."""
+    return money_unit(info) if unit == "money" else "" if unit in ("count", "share") else unit
+
+
+def metric_unit(metric: MetricInfo, info: RunInfo) -> str:
+    return unit_text("money" if metric.money else metric.unit, info)
+
+
+def label(parameter: str, info: RunInfo) -> str:
+    declared = info.roles.parameters.get(parameter)
+    return (declared and declared.label) or heading(parameter)
+
+
+def reference(metric: MetricInfo, info: RunInfo) -> tuple[float, str] | None:
+    """Where a metric's chart has a line, and what that line is."""
+    if not isinstance(name := metric.reference, str):
+        return None if name is None else (name, "")
+    changes = [text for fork in info.lineage for text in fork["interventions"]]
+    when = ", at the start" * any(text.startswith(f"{name}=") for text in changes)
+    value = info.params.get(name)
+    return (value, label(name, info) + when) if isinstance(value, int | float) else None

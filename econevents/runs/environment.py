@@ -1,7 +1,7 @@
 """What, beside the recipe, can change a run: its machine, and the code that made its past."""
 
 import platform
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 
@@ -19,6 +19,7 @@ _RELEASES = {
     FIRST_RELEASE: (
         "commit c304c87",
         "A reaction to a class of news hears its subclasses too.",
+        "A method that overrides a metric, a reaction or the like is one too.",
         "A checkpoint keeps views of arrays, and the identity of constants.",
     )
 }
@@ -56,7 +57,7 @@ def is_native(info: RunInfo, time: int) -> bool:
     return not differences(info) and time > max(earlier_code(info).values(), default=-1)
 
 
-def causes(info: RunInfo, parts: Iterable[type[Part]]) -> list[str]:
+def causes(info: RunInfo, parts: Mapping[str, type[Part]]) -> list[str]:
     """All that is known that could keep a run from repeating itself here, in sentences."""
     found = [f"{each}." for each in differences(info) if not each.startswith("econevents ")]
     for code, until in earlier_code(info).items():
@@ -67,10 +68,10 @@ def causes(info: RunInfo, parts: Iterable[type[Part]]) -> list[str]:
                 "reproduces that."
             )
             found += [f"Corrected since, in the engine: {text}" for text in corrected]
-    for part in parts:
-        began = info.part_versions.get(part._kind, 1)
+    for key, part in parts.items():
+        began = info.part_versions.get(key, 1)
         corrections = {n: text for n, text in part._corrections.items() if n > began}
         found += [f"Corrected in {part.__name__}, version {n}: {x}" for n, x in corrections.items()]
-        if not corrections and info.part_versions.get(part._kind, part.version) != part.version:
+        if not corrections and info.part_versions.get(key, part.version) != part.version:
             found.append(f"{part.__name__} was at version {began} and is at {part.version}.")
     return [*found, *info.notes]

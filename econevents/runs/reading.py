@@ -14,6 +14,8 @@ from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.measuring import CLASS
 from econevents.engine.times import FOREVER
+from econevents.runs.conventions import Schema, completed
+from econevents.runs.roles import Roles
 from econevents.runs.seals import field_seals, file_seal
 from econevents.runs.tape import Usage
 
@@ -67,6 +69,9 @@ class MetricInfo(BaseModel):
     money: bool
     cumulative: bool
     kinds: list[str]
+    unit: str = ""
+    leads: bool = False
+    reference: float | str | None = None
 
 
 class ControlField(BaseModel):
@@ -84,6 +89,8 @@ class Control(BaseModel):
 
     name: str
     doc: str
+    label: str = ""
+    unit: str = ""
     is_call: bool
     takes_period: bool
     fields: list[ControlField]
@@ -137,6 +144,7 @@ class RunInfo(BaseModel):
     checkpoint_every: int | None = None
     checkpoints: list[Mark] = []
     controls: list[Control] = []
+    roles: Roles = Roles()
     part_versions: dict[str, int] = {}
     """As they were when each part's history began. Format 1 has none, and they count as 1."""
     earlier_code: dict[str, int] = {}
@@ -171,6 +179,16 @@ class RunInfo(BaseModel):
 def classes_of(agents: pd.DataFrame) -> pd.Series:
     """Each agent's class, as in `business`, whether or not it has a `kind` of its own."""
     return agents[CLASS].fillna(agents["kind"]) if CLASS in agents else agents["kind"]
+
+
+def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several tables as one, in the order of time."""
+    import pandas as pd
+
+    filled = [table for table in tables if len(table)]
+    if len(filled) < 2:
+        return [*filled, *tables, pd.DataFrame({"time": []})][0]
+    return pd.concat(filled).sort_values("time", kind="stable", ignore_index=True)
 
 
 def begins_before(file: Path, row: int) -> bool:
@@ -234,6 +252,27 @@ class Run:
         if not any(folder.glob("*.parquet")):
             raise InputError(f"The table {folder} is damaged: its files are gone. {COPY_AGAIN}")
         return read_table(folder, _COLUMNS.get(name, {}), bounds)
+
+    def table_files(self, name: str) -> list[Path]:
+        return sorted((self.path / "tables" / name).glob("[!.]*.parquet"))
+
+    @property
+    def roles(self) -> Roles:
+        """Those that its scenario declared, with conventions for the rest."""
+        return completed(self.info.roles, self.table_names(), self._schema)
+
+    def _schema(self, name: str) -> Schema | None:
+        import pyarrow.parquet as pq
+
+        try:
+            return {each.name: str(each.type) for each in pq.read_schema(self.table_files(name)[0])}
+        except (IndexError, OSError, ValueError):
+            return None  # empty so far, or damaged, as its reader will say
+
+    def played(self, role: str) -> pd.DataFrame:
+        """The rows of the tables that play a role, with its names for the columns."""
+        tables = self.roles.tables_for(role)
+        return joined([self.table(name).rename(columns=t.names) for name, t in tables.items()])
 
     def parent_table(self, name: str) -> pd.DataFrame | None:
         """A fork's copy of its parent's `metrics` or `agents`, or None if it has none."""

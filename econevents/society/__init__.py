@@ -5,11 +5,13 @@ from econevents.society.councils import Councillor, Councils
 from econevents.society.demography import Demography
 from econevents.society.feed import Feed
 from econevents.society.network import Network
+from econevents.society.news import Born, RollCall
 from econevents.society.posting import Posting
 from econevents.society.small_talk import SmallTalk
 from econevents.society.talk import Talk
 
 __all__ = [
+    "Born",
     "Conversations",
     "Councillor",
     "Councils",
@@ -19,6 +21,7 @@ __all__ = [
     "Invited",
     "Network",
     "Posting",
+    "RollCall",
     "SmallTalk",
     "Talk",
 ]

@@ -42,7 +42,9 @@ class Conversations(Part):
     """For each guest, who has asked, and when."""
     talking: dict[Walker, Conversation] = {}
 
-    conversations = record(conversation=str, speaker=str, listeners=str, text=str)
+    conversations = record(
+        "conversations", conversation=str, speaker="agent", listeners=str, text=str
+    )
 
     @derived
     def streets(self) -> Streets:
@@ -127,12 +129,12 @@ class Conversations(Part):
 
     def _rouse(self, person: Walker) -> None:
         """Someone who is spoken to need not wait for the next pulse to think of an answer."""
-        if self.world.part(Minds).drives(person):
+        if Minds.of(self.world).drives(person):
             self.world.schedule(self._think, person, after=5)
 
     def _think(self, world: World, person: Thinker) -> None:
         if person.busy_until <= world.now:
-            world.part(Minds).think(person, urgent=True)
+            Minds.of(world).think(person, urgent=True)
 
     @observation(Walker)
     def _company(self, world: World, person: Walker) -> dict[str, Any]:

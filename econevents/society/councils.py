@@ -49,7 +49,7 @@ class Councils(Part):
 
     councils: dict[str, Council] = {}
 
-    opinions = record(council=str, stage=str, member=str, item=str, value=float, reason=str)
+    opinions = record(council=str, stage=str, member="agent", item=str, value=float, reason=str)
 
     def found(
         self, name: str, members: list[Councillor], **agenda: tuple[float, float, float, str]
@@ -76,7 +76,7 @@ class Councils(Part):
             self._hold(world, name, stages.get(rule, [_OPENING, _SECOND]), rule)
 
     def _hold(self, world: World, name: str, stages: list[str], rule: str) -> None:
-        council, minds = self.councils[name], world.part(Minds)
+        council, minds = self.councils[name], Minds.of(world)
         if not stages:
             self._decide(name, rule)
             return
@@ -115,7 +115,7 @@ class Councils(Part):
         council.opinions[member] = (council.decision | values, reason)
         for item, value in values.items():
             self.opinions.add(member.council, council.stage, member.id, item, value, reason)
-        self.world.part(Minds).conclude(member)
+        Minds.of(self.world).conclude(member)
         return None
 
     def _decide(self, name: str, rule: str) -> None:

@@ -17,7 +17,7 @@ from econevents.engine.state import Part
 from econevents.engine.times import MONTH
 from econevents.engine.world import World
 from econevents.geography import Region, Settlement, Settler
-from econevents.minds.thinker import Born
+from econevents.society.news import Born
 
 _YEAR = 12 * MONTH
 _ADULT = 16
@@ -37,7 +37,7 @@ class Demography(Part):
     roads: Account
     moves: int = 0
 
-    lives = record(event=str, person=str, town=str, other=str)
+    lives = record(event=str, person="agent", town="agent", other="agent")
 
     def build(self, world: World) -> None:
         self.unclaimed = world.open_account(sector="unclaimed estates")

@@ -22,7 +22,7 @@ from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY
 from econevents.engine.world import World
 from econevents.minds import Impression, Minds, Thinker
-from econevents.minds.prompts import Share, Tone
+from econevents.minds.llm.prompts import Share, Tone
 from econevents.society.network import Network
 
 LIFETIME = DAY
@@ -57,7 +57,14 @@ class Feed(Part):
     count: int = 0
 
     posts = record(
-        post=str, author=str, topic=str, sentiment=float, text=str, about=str, origin=str
+        "posts",
+        post=str,
+        author="agent",
+        topic=str,
+        sentiment=float,
+        text=str,
+        about="agent",
+        origin=str,
     )
 
     @derived
@@ -87,7 +94,7 @@ class Feed(Part):
         self, author: Thinker, text: str, topic: str, sentiment: Tone, about: Agent | None = None
     ) -> None:
         """Write to your followers. Give a topic in a word, and your sentiment from -1 to 1."""
-        origin = "model" if self.world.part(Minds).drives(author) else "rule"
+        origin = "model" if Minds.of(self.world).drives(author) else "rule"
         self._publish(author, text, topic, sentiment, about, origin)
 
     def timeline(self, reader: Thinker) -> list[Post]:

@@ -25,9 +25,9 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY
 from econevents.engine.world import World
-from econevents.minds import RollCall, Thinker
-from econevents.minds.thinker import Born
+from econevents.minds import Thinker
 from econevents.society import ties
+from econevents.society.news import Born, RollCall
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -58,7 +58,7 @@ class Network(Part):
     families: dict[Thinker, str] = {}
     popular: list[Thinker] = []
 
-    follows = record(follower=str, followed=str, following=bool)
+    follows = record("follows", follower="agent", followed="agent", following=bool)
 
     @derived
     def _memberships(self) -> dict[Thinker, list[str]]:

@@ -41,9 +41,9 @@ class Posting(Part):
     def stress(self) -> Stress:
         return self.world.part(Stress)
 
-    @derived
+    @property
     def minds(self) -> Minds:
-        return self.world.part(Minds)
+        return Minds.of(self.world)
 
     def build(self, world: World) -> None:
         self.stress.scores["feed"] = Score("feed", scale=4, actions=("read_feed", "post"))

@@ -19,9 +19,9 @@ class SmallTalk(Part):
     def conversations(self) -> Conversations:
         return self.world.part(Conversations)
 
-    @derived
+    @property
     def minds(self) -> Minds:
-        return self.world.part(Minds)
+        return Minds.of(self.world)
 
     def _sociability(self, person: Walker) -> float:
         return self.world.part(Persona).trait(person, "sociability")

@@ -7,7 +7,7 @@ from econevents.engine.state import Part
 from econevents.engine.times import HOUR
 from econevents.engine.world import World
 from econevents.minds import Impression, Minds, Thinker
-from econevents.minds.prompts import Tone
+from econevents.minds.llm.prompts import Tone
 from econevents.society.network import Network
 
 _HEARD_IN_A_GROUP = 3
@@ -20,7 +20,7 @@ class Talk(Part):
 
     hearings: int = 0
 
-    remarks = record(speaker=str, topic=str, sentiment=float, text=str, hops=int, listeners=int)
+    remarks = record(speaker="agent", topic=str, sentiment=float, text=str, hops=int, listeners=int)
 
     @action
     def say(self, speaker: Thinker, text: str, topic: str, sentiment: Tone) -> None:
@@ -43,7 +43,7 @@ class Talk(Part):
 
     def _respond(self, world: World, heard: Impression, hops: int) -> None:
         """A model answers as it likes. A rule passes the remark on."""
-        listener, minds = heard.agent, world.part(Minds)
+        listener, minds = heard.agent, Minds.of(world)
         if not minds.drives(listener):
             self._spread(world, heard, hops)
         elif listener.busy_until <= world.now:

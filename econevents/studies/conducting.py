@@ -13,8 +13,8 @@ from econevents.discovery import load
 from econevents.engine.errors import InputError, ScenarioError, UnrepeatableError, unknown
 from econevents.engine.files import PARTIAL, write_file
 from econevents.engine.times import Time
-from econevents.minds.estimating import Estimate
-from econevents.minds.settings import LLM
+from econevents.minds.llm.estimating import Estimate
+from econevents.minds.llm.settings import LLM
 from econevents.runs.claiming import discard, require_unused
 from econevents.runs.studies import (
     Plan,

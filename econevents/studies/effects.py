@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
-from econevents.causal.lineage import Recipe
-from econevents.causal.replay import world_at
-from econevents.causal.snapshots import snapshot
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
-from econevents.engine.measuring import census, measure
+from econevents.engine.measuring import census, label_of
 from econevents.engine.times import Time, seconds, time_text
-from econevents.engine.world import World
-from econevents.minds.settings import LLM
-from econevents.running import advance_unrecorded
+from econevents.minds.llm.settings import LLM
 from econevents.simulation import Checkpoint, Do, Simulation, Source
+from econevents.studies.pairs import Unrecorded, run_arms
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,11 +58,10 @@ def effect(
     extension = None if scenario is None else load(scenario)
     treated = base.fork(start.time, do, 0, extension)
     totals = [name for name, metric in treated.scenario._metrics().items() if metric.cumulative]
-    world = _world_at(base, start)
-    treated.check_last_fork(world)
+    before = Unrecorded(start, base)
+    treated.check_last_fork(before.world)
     treated.warn_of_idle_interventions(end)
-    baseline = pd.DataFrame(census(world)).set_index("agent") if world.agents() else pd.DataFrame()
-    so_far = {(name, unit): value for name, unit, value in measure(world) if name in totals}
+    baseline = before.agents()
 
     texts = [[it.text for it in each._interventions()] for each in (base, treated)]
     params = {
@@ -74,24 +70,26 @@ def effect(
     pairs, outcomes, newcomers = [], [], []
     alike = True
     for future in range(futures):
-        arms = [
-            _run(base.fork(start.time, (), future), start, end, so_far, llm),
-            _run(base.fork(start.time, do, future, extension), start, end, so_far, llm),
-        ]
+        recipes = base.fork(start.time, (), future), base.fork(start.time, do, future, extension)
+        starts = {n: partial(Unrecorded, start, r) for n, r in zip(_ARMS, recipes, strict=True)}
+        control, changed = run_arms(starts, end, llm).values()
         if future == 0:  # by now its replies are on the tape
             require_repeatable(base, start.simulation._folder, start.time, end)
-        alike = alike and _end_alike(arms[0].world, arms[1].world)
-        readings = side_by_side(arms[0].metrics, arms[1].metrics, ["metric", "unit", "time"], _ARMS)
+        alike = alike and control.is_like(changed)
+        both = [arm.readings().drop(columns="label") for arm in (control, changed)]
+        readings = side_by_side(both[0], both[1], ["metric", "unit", "time"], _ARMS)
         # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
         is_total = readings["metric"].isin(totals)
         readings.loc[is_total, list(_ARMS)] = readings.loc[is_total, list(_ARMS)].fillna(0.0)
         pairs.append(readings.assign(future=future))
         keys = ["outcome", "agent", "kind"]
-        each = side_by_side(arms[0].outcomes, arms[1].outcomes, keys, _ARMS).assign(future=future)
+        each = side_by_side(_outcomes(control), _outcomes(changed), keys, _ARMS).assign(
+            future=future
+        )
         is_new = ~each["agent"].isin(baseline.index)
         outcomes.append(each[~is_new].drop(columns="kind"))
         newcomers.append(each[is_new])
-        del arms  # two whole worlds
+        del control, changed  # two whole worlds
         if progress:
             progress(future + 1)
     changes = [*do, *([extension.name] if extension else [])]
@@ -106,55 +104,13 @@ def effect(
     )
 
 
-def _end_alike(control: World, treated: World) -> bool:
-    if control._recorder.digest() != treated._recorder.digest():
-        return False
-    return not (control._uses_simpy or treated._uses_simpy) and snapshot(control) == snapshot(
-        treated
-    )
-
-
-class _Arm(NamedTuple):
-    metrics: pd.DataFrame
-    outcomes: pd.DataFrame
-    world: World
-
-
-def _world_at(recipe: Recipe, start: Checkpoint) -> World:
-    world = world_at(recipe, start.simulation._folder, start.time, advance_unrecorded)
-    world._readings.clear()
-    return world
-
-
-def _run(
-    recipe: Recipe,
-    start: Checkpoint,
-    end: int,
-    so_far: dict[tuple[str, str | None], float],
-    llm: LLM | None,
-) -> _Arm:
-    """One arm's metrics over time, with totals counted from the fork, and its agents' outcomes."""
+def _outcomes(arm: Unrecorded) -> pd.DataFrame:
     import pandas as pd
 
-    world = _world_at(recipe, start)
-    world._record_metrics()
-    with start.simulation._lending_tape(world, llm, end):
-        advance_unrecorded(world, end)
-    if end % recipe.scenario.measure_every:
-        world._record_metrics()
-    readings = world._recorder.records["metrics"].drain()
-    keys = zip(readings["metric"], readings["unit"], strict=True)
-    readings["value"] = [v - so_far.get(k, 0) for k, v in zip(keys, readings["value"], strict=True)]
-    names = recipe.scenario._members("outcome")
-    outcomes = [
-        (n, row["agent"], row["kind"], row[n]) for row in census(world) for n in names if n in row
-    ]
-    return _Arm(
-        pd.DataFrame(readings).astype({"unit": object, "value": float}),
-        pd.DataFrame(outcomes, columns=["outcome", "agent", "kind", "value"]).astype(
-            {"value": float}
-        ),
-        world,
+    names = arm.world.scenario._members("outcome")
+    rows = [(n, r["agent"], r["kind"], r[n]) for r in census(arm.world) for n in names if n in r]
+    return pd.DataFrame(rows, columns=["outcome", "agent", "kind", "value"]).astype(
+        {"value": float}
     )
 
 
@@ -265,14 +221,28 @@ class Effect:
         """Each agent's own effect on an outcome, where it lives or trades."""
         from econevents.reports.maps import map_of, plot_gains
         from econevents.reports.plots import note_unmatched
+        from econevents.reports.positions import on_map, on_plane
 
         _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
-        town = map_of(self.start.simulation._recipe.params)
-        if town is None or "lon" not in self.baseline:
-            raise InputError("This scenario has no map, or its agents have no `lon` and `lat`.")
+        town, roles = (
+            map_of(self.start.simulation._recipe.params),
+            self.start.simulation._folder.roles,
+        )
+        sites = on_map(self.baseline, roles, town) if town else None
+        for plane in ("grid", "region"):
+            if sites is None or sites.empty:
+                sites = on_plane(self.baseline, roles, plane).rename(
+                    columns={"x": "lon", "y": "lat"}
+                )
+                town = None
+        if sites is None or sites.empty:
+            raise InputError(
+                "This scenario has no map, or its agents have no `lon` and `lat`. Give them a "
+                "place with ee.roles.on_map or ee.roles.on_grid."
+            )
         rows = self.outcomes[self.outcomes["outcome"] == outcome]
         gains = (rows["treated"] - rows["control"]).groupby(rows["agent"]).mean()
-        points = self.baseline[["lon", "lat"]].join(gains.rename("gain"), how="inner")
+        points = sites[["lon", "lat"]].join(gains.rename("gain"), how="inner")
         figure = plot_gains(town, points, f"Effect of {self.change} on {outcome}")
         note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
         return figure
@@ -295,8 +265,7 @@ class Effect:
 
 
 def _labelled(pairs: pd.DataFrame) -> pd.DataFrame:
-    names = zip(pairs["metric"], pairs["unit"], strict=True)
-    return pairs.assign(metric=[f"{m}[{u}]" if isinstance(u, str) else m for m, u in names])
+    return pairs.assign(metric=[*map(label_of, pairs["metric"], pairs["unit"])])
 
 
 def _chosen(names: str | Sequence[str] | None, known: Iterable[str], kind: str) -> list[str]:

@@ -20,7 +20,7 @@ import cloudpickle
 
 from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.files import write_file
-from econevents.minds.settings import LLM, StoppedError
+from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.studies import Replication, replication_path
 from econevents.studies.planning import Job
 from econevents.studies.replications import replicate

@@ -9,6 +9,7 @@ from typing import Any
 from econevents.analysis.curves import dose_contrasts
 from econevents.causal.interventions import parse_all
 from econevents.causal.lineage import Recipe
+from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.measuring import census
@@ -126,7 +127,7 @@ def check_names(job: Job) -> None:
     for name in plan.by if world.agents() else ():
         groups(pd.DataFrame(census(world)).set_index("agent"), name)
     if plan.treated:
-        (table, column), records = plan.treated, world._recorder.records
+        (table, column), records = plan.treated, Driver(world).records
         if table not in records:
             raise unknown("table for `treated`,", table, records)
         if column not in records[table].columns:

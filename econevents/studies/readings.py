@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from econevents.runs.reading import Run
 from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
+from econevents.studies.pairs import readings_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,10 +105,6 @@ def matched_readings(folder: StudyFolder, arms: Sequence[str]) -> pd.DataFrame:
 
 
 def _metrics(plan: Plan, run: Run) -> Iterator[tuple[Any, ...]]:
-    definitions, at_fork = run.info.metric_definitions, run.info.metrics_at_fork
-    readings = run.table("metrics")[["time", "metric", "unit", "value"]]
-    for time, metric, unit, value in readings.itertuples(index=False, name=None):
-        label = f"{metric}[{unit}]" if isinstance(unit, str) else metric
-        if time >= plan.at and (label in plan.outcomes or metric in plan.outcomes):
-            is_total = metric in definitions and definitions[metric].cumulative
-            yield label, "all", time, value - at_fork.get(label, 0) * is_total
+    rows = readings_of(run, plan.at)
+    rows = rows[rows["label"].isin(plan.outcomes) | rows["metric"].isin(plan.outcomes)]
+    return zip(rows["label"], repeat("all"), rows["time"].tolist(), rows["value"].tolist())

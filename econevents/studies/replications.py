@@ -1,4 +1,4 @@
-"""One replication: its arms in turn, on one tape."""
+"""One replication of a study: where its arms start, and the folders that they fill."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from econevents.minds.settings import LLM
+from econevents.minds.llm.settings import LLM
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Run
 from econevents.runs.studies import (
@@ -15,6 +15,7 @@ from econevents.runs.studies import (
 )
 from econevents.runs.tape import Tape
 from econevents.simulation import Simulation
+from econevents.studies.pairs import run_arms
 from econevents.studies.planning import Job
 from econevents.studies.readings import write_readings
 
@@ -22,16 +23,12 @@ from econevents.studies.readings import write_readings
 def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
     """Run what is left of it."""
     plan, folder = job.plan, replication_path(root, replication)
-    arms: dict[str, Simulation] = {}
-    for name in plan.arms:
-        path = folder / plan.arms[name].folder
-        arm = _reopened(path, job, partial(_start, job, name, replication, path, llm))
-        done = arm.time == plan.until and arm._folder.info.status == "finished"
-        for earlier in [] if done else list(arms.values())[-1:]:
-            Tape(path).inherit(Tape(earlier.path))
-        arms[name] = arm if done else arm.run(plan.until, llm=llm)
-        arm._llm = llm  # a measure may put a survey
-        arm._live = None  # only its tables are needed now
+    paths = {name: folder / arm.folder for name, arm in plan.arms.items()}
+    starts = {
+        name: partial(_reopened, path, job, partial(_start, job, name, replication, path, llm))
+        for name, path in paths.items()
+    }
+    arms = run_arms(starts, plan.until, llm)
     write_readings(folder, plan, replication, arms, job.measure)
     (folder / "failure.txt").unlink(missing_ok=True)
 

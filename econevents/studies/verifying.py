@@ -151,7 +151,7 @@ def _readings(folder: StudyFolder, each: Replication) -> Iterator[str]:
 
 
 def _is_first_release(runs: Iterable[Run]) -> bool:
-    return all(run.info.versions.get("econevents") == FIRST_RELEASE for run in runs)
+    return all(f"econevents {run.info.versions.get('econevents')}" == FIRST_RELEASE for run in runs)
 
 
 def _beyond(stored: pd.DataFrame, expected: pd.DataFrame) -> pd.DataFrame | None:
@@ -174,7 +174,7 @@ def _how_known(folder: StudyFolder, done: list[Replication]) -> str:
     if all(SEAL in folder.readings_of(each).attrs for each in done):
         return "they follow from the runs' tables, and their seals are whole"
     return (
-        f"they follow from the runs' tables. Econevents {FIRST_RELEASE} sealed none, so only "
+        f"they follow from the runs' tables. None was sealed by {FIRST_RELEASE}, so only "
         "--replay checks those of a `measure`"
     )
 
@@ -223,7 +223,7 @@ def _effects(folder: StudyFolder, done: list[Replication]) -> tuple[bool, str]:
     if not (corrections := _corrections(stored, table)):
         return True, "follows from the readings"
     return True, (
-        f"is as econevents {FIRST_RELEASE} wrote it, and that release reproduces it. Corrected "
+        f"is as {FIRST_RELEASE} wrote it, and that release reproduces it. Corrected "
         f"since: {'; '.join(corrections)}. `econevents report` shows the corrected figures."
     )
 

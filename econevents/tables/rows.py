@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from econevents.engine.errors import InputError
 from econevents.tables.cells import Cell, as_text, is_missing
 from econevents.tables.columns import Column, Schema
+from econevents.tables.footnotes import find_strays
 from econevents.tables.headers import Layout
 from econevents.tables.numerals import CURRENCY, ascii_digits, decimal_marks, meanings
-from econevents.tables.strays import find_strays
 
 T = TypeVar("T")
 Extra = dict[str, str | int | float | bool]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
-from functools import lru_cache, reduce
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, lru_cache, reduce
 from operator import or_
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from econevents.analysis.bundled import is_namesake
 from econevents.engine.errors import InputError
-from econevents.runs.reading import Run
+from econevents.runs.reading import Run, joined
+from econevents.runs.roles import Roles
 from econevents.runs.watching import reached, watch
 
 _A_RUNS_OWN = {"tables", "checkpoints", "source", "parent"}
 _DEEPEST = 8
+Among = Mapping[str, list[str] | str]
+"""For each column, the values wanted, or a text that they begin with."""
+Reader = Callable[..., pd.DataFrame]
 
 
 class Root:
@@ -111,16 +114,14 @@ class Served(Run):
         return self.root.inside(super().source_path(name))
 
     def table(self, name: str, start: int | None = None, end: int | None = None) -> pd.DataFrame:
-        return _read(name, self._files(name), start, end, {})
+        return _read(name, self.table_files(name), start, end, {})
 
-    def _files(self, name: str) -> list[Path]:
-        return [*map(self.root.inside, sorted((self.path / "tables" / name).glob("[!.]*.parquet")))]
+    def table_files(self, name: str) -> list[Path]:
+        return [*map(self.root.inside, super().table_files(name))]
 
-    def has(self, name: str) -> bool:
-        """Whether it has a bundled part's table of this name, with rows or without."""
-        if files := self._files(name):
-            return not is_namesake(name, files)
-        return name in self.table_names() and self.is_running
+    @cached_property
+    def roles(self) -> Roles:
+        return super().roles
 
     def rows(
         self,
@@ -129,21 +130,34 @@ class Served(Run):
         end: int | None = None,
         *,
         ending: bool = True,
-        **among: list[str],
+        among: Among | None = None,
     ) -> pd.DataFrame:
         """From `start` to just before `end`, where a column of `among` holds one of its values.
 
-        `ending` includes the rows that describe the run's present end. A scenario's own table
-        under a bundled one's name gives no rows here: `table` reads it.
+        `ending` includes the rows that describe the run's present end.
         """
-        files = [file for file in self._files(name) if ending or file.stem != "end"]
-        return _read(name, [] if is_namesake(name, files) else files, start, end, among)
+        files = [file for file in self.table_files(name) if ending or file.stem != "end"]
+        return _read(name, files, start, end, among or {})
 
-    def latest(self, name: str, time: int, count: int, **among: list[str]) -> pd.DataFrame:
-        """The last rows up to `time`, looking no further back than it takes to find them."""
+    def played(
+        self,
+        role: str,
+        start: int | None = None,
+        end: int | None = None,
+        among: Among | None = None,
+    ) -> pd.DataFrame:
+        """The same from the tables that play a role, with its names for the columns."""
+        found = []
+        for name, table in self.roles.tables_for(role).items():
+            own = {table.own_name(column): values for column, values in (among or {}).items()}
+            found.append(self.rows(name, start, end, among=own).rename(columns=table.names))
+        return joined(found)
+
+    def latest(self, read: Reader, name: str, time: int, count: int, among: Among) -> pd.DataFrame:
+        """The last that `rows` or `played` gives up to `time`, looking no further than it must."""
         span = self.info.pulse
         while True:
-            rows = self.rows(name, max(0, time - span), time + 1, ending=True, **among)
+            rows = read(name, max(0, time - span), time + 1, among=among)
             if len(rows) >= count or span >= time:
                 return rows.tail(count)
             span *= 16
@@ -156,12 +170,17 @@ class Served(Run):
 
 
 def _read(
-    name: str, files: list[Path], start: int | None, end: int | None, among: dict[str, list[str]]
+    name: str, files: list[Path], start: int | None, end: int | None, among: Among
 ) -> pd.DataFrame:
     low, high = start or 0, (1 << 62) if end is None else end
     wanted = (pc.field("time") >= low) & (pc.field("time") < high)
     if among:
-        tests = [pc.field(k).isin(pa.array(v, pa.string())) for k, v in among.items()]
+        tests = [
+            pc.starts_with(pc.field(k), v)
+            if isinstance(v, str)
+            else pc.field(k).isin(pa.array(v, pa.string()))
+            for k, v in among.items()
+        ]
         wanted &= reduce(or_, tests)
     try:
         spans = [_span(file, file.stat().st_mtime_ns) for file in files]

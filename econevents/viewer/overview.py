@@ -9,24 +9,22 @@ import pandas as pd
 
 from econevents.analysis.comparison import first_divergence
 from econevents.engine.times import seconds
-from econevents.reports.attributes import has_town, settlements
-from econevents.reports.words import heading
+from econevents.reports.positions import has_town, on_plane
+from econevents.reports.words import heading, metric_unit, money_unit, reference
+from econevents.runs.roles import TableRole
 from econevents.viewer.folders import Served
 
 _MOST_UNITS, _MOST_TIES, _MOST_EVENTS = 8, 1500, 60
-# Tables that are bookkeeping, or too busy for a feed.
-_QUIET = {
-    *("accounts", "stocks", "agents", "baseline", "metrics", "pulses", "transactions", "goods"),
-    *("actions", "trips", "rides", "whereabouts", "closures", "routes", "stress", "decisions"),
-    *("follows", "memories"),
+_TOO_BUSY_FOR_A_FEED = {
+    *("trips", "journeys", "whereabouts", "closures", "routes"),
+    *("stress", "decisions", "follows", "memories"),
 }
-_ACTORS = ("agent", "author", "speaker", "buyer", "giver", "asker", "member", "person", "business")
 
 
 def describe(run: Served) -> dict[str, Any]:
     info = run.info
-    has_map = has_town(run) and run.has("trips")
-    has_region = run.has("routes") and len(settlements(run.agents())) > 0
+    has_map = has_town(run) and run.roles.tables_for("trips")
+    has_region = run.roles.tables_for("routes") and len(on_plane(run.agents(), run.roles, "region"))
     first_day = info.params.get("start_date")
     return info.model_dump(
         include={"scenario", "seed", "status", "until", "pulse", "currency", "controls"}
@@ -35,7 +33,7 @@ def describe(run: Served) -> dict[str, Any]:
         "time": run.time,
         "start_weekday": date.fromisoformat(first_day).weekday() if has_map and first_day else None,
         "kind": "streets" if has_map else "region" if has_region else "charts",
-        "has_follows": run.has("follows"),
+        "has_follows": bool(run.roles.tables_for("follows")),
         "uses_model": bool(info.params.get("model") or info.llm.calls or info.llm.inherited_calls),
         "marks": marks(run),
     }
@@ -59,23 +57,22 @@ def metrics(run: Served) -> dict[str, Any]:
             series.append(
                 info.model_dump(exclude={"kinds"})
                 | {"name": f"{name}[{unit}]" if unit else name, "title": title}
+                | {"unit_text": metric_unit(info, run.info), "line": reference(info, run.info)}
                 | {column: each[column].tolist() for column in ("time", "value")}
             )
-    return {"metrics": series}
+    return {"metrics": sorted(series, key=lambda each: not each["leads"])}
 
 
 def region(run: Served, time: int) -> dict[str, Any]:
-    towns = settlements(run.agents())
+    towns = on_plane(run.agents(), run.roles, "region").drop(columns="people")
     # A pulse's map and readings are written as it ends.
     pulse = run.info.pulse
     ends = min(time // pulse + 1, max(1, run.time // pulse)) * pulse
     readings = run.rows("metrics", ends, ends + 1)
     readings = readings[readings["unit"].isin(towns.index)]
     return {
-        "settlements": records(
-            towns.rename(columns={"x_km": "x", "y_km": "y"}).reset_index(names="id")
-        ),
-        "routes": records(run.rows("routes", ends - 1, ends).drop(columns="time")),
+        "settlements": records(towns.reset_index(names="id")),
+        "routes": records(run.played("routes", ends - 1, ends).drop(columns="time")),
         "values": {
             name: dict(zip(rows["unit"], rows["value"], strict=True))
             for name, rows in readings.groupby("metric")
@@ -84,7 +81,7 @@ def region(run: Served, time: int) -> dict[str, Any]:
 
 
 def follows(run: Served, time: int) -> dict[str, Any]:
-    if (rows := run.rows("follows", end=time + 1).dropna()).empty:
+    if (rows := run.played("follows", end=time + 1).dropna()).empty:
         return {"edges": [], "total": 0}
     ties = rows.drop_duplicates(["follower", "followed"], keep="last").query("following")
     pairs, followers = ties[["follower", "followed"]].to_numpy().tolist(), Counter(ties["followed"])
@@ -97,21 +94,31 @@ def events(run: Served, time: int) -> dict[str, Any]:
     found: list[dict[str, Any]] = [
         m | {"kind": "intervention", "agent": None} for m in marks(run) if m["time"] <= time
     ]
-    for name in run.table_names():
-        if name in _QUIET and run.has(name):
+    for name, table in run.roles.tables.items():
+        if table.role in _TOO_BUSY_FOR_A_FEED:
             continue
         recent = run.table(name, max(1, time - 48 * run.info.pulse), time + 1).tail(_MOST_EVENTS)
         for row in records(recent):
-            named = (k for k in _ACTORS if row.get(k) and isinstance(row[k], str))
+            named = (column for column in table.agent_columns() if row.get(column))
             when, actor = row.pop("time"), next(map(row.pop, named), None)
-            facts = ", ".join(f"{k} {_brief(v)}" for k, v in row.items() if v not in (None, ""))
+            shown = {k: _brief(run, table, k, v) for k, v in row.items() if v not in (None, "")}
+            facts = ", ".join(f"{column} {value}" for column, value in shown.items())
             text = row["text"] if isinstance(row.get("text"), str) else facts
             found.append({"time": when, "kind": name, "text": text, "agent": actor})
     return {"events": sorted(found, key=lambda event: -event["time"])[:_MOST_EVENTS]}
 
 
-def _brief(value: object) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+def _brief(run: Served, table: TableRole, column: str, value: Any) -> str:
+    if (unit := table.units.get(column)) == "money":
+        amount = f"{value / run.info.minor_units:,.2f}".removesuffix(".00")
+        return amount if run.info.currency == "XXX" else f"{money_unit(run.info)} {amount}"
+    return (
+        f"{value:.1%}"
+        if unit == "share"
+        else f"{value:.3g}"
+        if type(value) is float
+        else str(value)
+    )
 
 
 def parting(run: Served, other: Served) -> dict[str, Any]:

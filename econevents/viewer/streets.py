@@ -13,7 +13,9 @@ from econevents.engine.times import DAY, HOUR
 from econevents.geography import Map
 from econevents.geography.access import access_to
 from econevents.geography.map_input import MapInput
-from econevents.reports.attributes import businesses, has_town
+from econevents.reports.positions import has_town, sellers_on_map
+from econevents.reports.sellers import seller_noun
+from econevents.runs.conventions import SELLERS_KEY
 from econevents.viewer.folders import Served
 
 LONGEST_WINDOW = 6 * HOUR
@@ -47,8 +49,14 @@ def base_map(run: Served) -> dict[str, Any]:
     town, agents = town_of(run), run.agents()
     points, courses = _courses(town)
     water = [part for shape in town.water for part in shapely.get_parts(shape)]
-    shops = businesses(agents)
-    sites = _metres(town, shops[["lon", "lat"]])
+    placed = sellers_on_map(agents, run.roles, town)
+    sellers = [
+        {"id": name, "name": each["name"], "category": each["category"], "x": x, "y": y}
+        for (name, each), (x, y) in zip(
+            placed.iterrows(), _metres(town, placed[["lon", "lat"]]), strict=True
+        )
+    ]
+    walkers = run.played("whereabouts", 0, 1).reindex(columns=["agent"])["agent"]
     return {
         "attribution": town.attribution,
         "fictional": town.fictional,
@@ -57,10 +65,10 @@ def base_map(run: Served) -> dict[str, Any]:
         "water": [_metres(town, part.exterior.coords) for part in water if part.area],
         "rivers": [_metres(town, part.coords) for part in water if not part.area],
         "buildings": _metres(town, shapely.get_coordinates(shapely.centroid(town.buildings))),
-        "businesses": [
-            {"id": name, "name": shop["name"], "category": shop["category"], "x": x, "y": y}
-            for (name, shop), (x, y) in zip(shops.iterrows(), sites, strict=True)
-        ],
+        "sellers": sellers,
+        SELLERS_KEY: sellers,
+        "seller_noun": seller_noun(run.roles),
+        "walkers": [*dict.fromkeys(str(agent).partition("-")[0] for agent in walkers)],
     }
 
 
@@ -69,12 +77,12 @@ def window(run: Served, start: int, end: int) -> dict[str, Any]:
         raise InputError("A window ends after it starts, and lasts six hours at most.")
     # Where everyone is gets written down each midnight, so no earlier day has to be read.
     midnight = min(start, max(run.time - 1, 0)) // DAY * DAY
-    noted = run.rows("whereabouts", midnight, midnight + 1)
+    noted = run.played("whereabouts", midnight, midnight + 1)
     standing = dict(_columns(noted, "agent", "node"))
     town, trips = town_of(run), []
-    closures = list(_columns(run.rows("closures", end=end), "time", "edges"))
+    closures = list(_columns(run.played("closures", end=end), "time", "edges"))
     for time, agent, origin, goal, arrival in _columns(
-        run.rows("trips", max(0, midnight - _LONGEST_TRIP), end),
+        run.played("trips", max(0, midnight - _LONGEST_TRIP), end),
         *("time", "agent", "origin", "destination", "arrival"),
     ):
         if arrival > start:
@@ -84,7 +92,8 @@ def window(run: Served, start: int, end: int) -> dict[str, Any]:
         elif arrival >= midnight:
             standing[agent] = goal
     gone = dict(_columns(run.rows("accounts", midnight, end, ending=False), "owner", "time"))
-    sales = run.rows("transactions", max(0, end - DAY), end, kind=["purchase"])
+    kinds = [kind for role in run.roles.sellers for kind in role.paid]
+    sales = run.rows("transactions", max(0, end - DAY), end, among={"kind": kinds})
     takings = sales.groupby("payee")["amount"].sum().items() if len(sales) else ()
     return {
         "standing": {a: node for a, node in standing.items() if gone.get(a, end) > start},

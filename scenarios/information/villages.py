@@ -69,7 +69,7 @@ class Announcement(ee.Part):
         """Half of the quiz's answers are yes, so a guess is right half of the time."""
         people, marks = world.agents(Villager), []
         for person in people:
-            if not world.part(Minds).drives(person):
+            if not Minds.of(world).drives(person):
                 believes = person.random("choice").chance(0.9 if person.knows else 0.1)
                 self.choose(person, "token" if believes else "cash")
             prize = world.money(TOKEN if person.takes_token else CASH)

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from econevents.authoring import bubblewrap, leavings
+from econevents.authoring import bubblewrap, outputs
 
 
 @pytest.fixture(params=["plain", "bubblewrap"])
@@ -114,7 +114,7 @@ def test_links_are_removed_and_never_followed(tmp_path):
     (own / "result.json").symlink_to(outside / "file")
     (own / "deep/folder").symlink_to(outside)
     (own / "deep/hard").hardlink_to(outside / "file")
-    assert leavings.read(own / "result.json", 100) == b""
-    leavings.sweep(own)
+    assert outputs.read(own / "result.json", 100) == b""
+    outputs.sweep(own)
     assert list(own.rglob("*")) == [own / "deep"]
     assert (outside / "file").read_text() == "private"

@@ -94,7 +94,17 @@ def holding(constant):
         ("self.a += 1; amount = self.firms[1][1]", "self.a = self.firms[1][1:]", 1 + 2 + 3 + 4),
         *[
             (holding(constant), "pass", 8)
-            for constant in ["BAKER", "MILL", "IDLE", "GRID", "TRADES", "TRADES['drink'][0]", "TRADES['drink'][1]", "Person.HOME", "self.rates"]
+            for constant in [
+                "BAKER",
+                "MILL",
+                "IDLE",
+                "GRID",
+                "TRADES",
+                "TRADES['drink'][0]",
+                "TRADES['drink'][1]",
+                "Person.HOME",
+                "self.rates",
+            ]
         ],
     ],
 )

@@ -195,8 +195,8 @@ class Tangle(ee.Part):
     def pulse(self, world):
         for pulse, maker, a, b, n in self.plan:
             if pulse == world.now // ee.HOUR:
-                a, b = (self.pool[-1 - each % len(self.pool)] for each in (a, b))
-                self.newest = MAKERS[maker](self, a, b, n)
+                pair = [self.pool[-1 - each % len(self.pool)] for each in (a, b)]
+                self.newest = MAKERS[maker](self, *pair, n)
                 self.pool.append(self.newest)
         special = [*constants(), GRID, *self.plan, *self.offers_made]
         waiting = deque([self.newest, self.clerk, getattr(world, "notice", None), *self.pool])

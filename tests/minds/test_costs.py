@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import econevents as ee
-from econevents.minds import client
+from econevents.minds.llm import client
 
 RUN = ["--until", "11h", "--out", "run"]
 

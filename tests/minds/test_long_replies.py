@@ -2,7 +2,7 @@
 
 import pytest
 
-from econevents.minds import client
+from econevents.minds.llm import client
 from econevents.runs.tape import Tape
 
 

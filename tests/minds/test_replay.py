@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 import econevents as ee
-from econevents.minds import Minds, embedding
+from econevents.minds import Minds
+from econevents.minds.llm import embedding
 
 
 def test_concurrency_latency_and_faults_change_nothing(town, server):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import econevents as ee
-from econevents.analysis.bundled import TABLES, has_bundled
 from econevents.discovery import installed
+from econevents.engine.columns import TABLE_ROLES
 from econevents.engine.scenario import members
 from econevents.minds import Stress
 from econevents.runs.reading import Run
@@ -118,4 +118,4 @@ def test_a_scenario_with_every_bundled_name_gets_a_report_and_a_viewer(way, in_t
 
 def test_the_bundled_tables_are_known_by_their_columns():
     run = Run(ee.Simulation(ee.Scenario(type("All", (ee.Part,), DECLARED)), out="run").path)
-    assert [name for name in TABLES if not has_bundled(run, name)] == []
+    assert {table.role for table in run.roles.tables.values()} >= TABLE_ROLES.keys()

@@ -62,7 +62,9 @@ def test_futures_are_paired_before_a_seeds_are_averaged():
         for seed in range(3)
         for arm, future in (("a", 0), ("a", 1), ("b", 1))
     ]
-    readings = pd.DataFrame(rows, columns=["arm", "metric", "group", "time", "value", "seed", "future"])
+    readings = pd.DataFrame(
+        rows, columns=["arm", "metric", "group", "time", "value", "seed", "future"]
+    )
     row = estimate(readings, {"c": {"b": 1, "a": -1}}).iloc[0]
     assert [*row[["control", "treated", "estimate", "n", "unpaired"]]] == [11, 11, 0, 3, 3]
 

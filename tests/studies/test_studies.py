@@ -269,7 +269,7 @@ scenario = town.extend(studies=[study])
     shutil.rmtree("out")
     Path("mine.py").unlink()
     monkeypatch.delenv("OPENAI_API_KEY")
-    monkeypatch.delattr("econevents.minds.embedding.embed")
+    monkeypatch.delattr("econevents.minds.llm.embedding.embed")
     calls = len(server.requests)
     assert cli("verify", "elsewhere", "--replay", "--json")["ok"]
     assert len(server.requests) == calls

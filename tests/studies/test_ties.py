@@ -47,7 +47,9 @@ def test_a_small_spread_on_a_large_level_is_no_tie():
 def test_ratios_levels_and_the_replications_needed():
     arms = {"a": [1, 2, 4], "plus": [2, 3, 5], "times": [1.1, 2.2, 4.4], "flat": [7, 7, 7]}
     rows = [(a, "x", "all", 0, v, s, 0) for a, values in arms.items() for s, v in enumerate(values)]
-    readings = pd.DataFrame(rows, columns=["arm", "metric", "group", "time", "value", "seed", "future"])
+    readings = pd.DataFrame(
+        rows, columns=["arm", "metric", "group", "time", "value", "seed", "future"]
+    )
     contrasts = {name: {name: 1, "a": -1} for name in ("plus", "times")} | {"flat": {"flat": 1}}
     plus, times, flat = (row for _, row in estimate(readings, contrasts).iterrows())
     assert is_tie(plus, 1, 0.25)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from econevents.economy.registers import HouseholdRow
+from econevents.economy.town.registers import HouseholdRow
 from econevents.engine.errors import InputError
 from econevents.tables import Table
 

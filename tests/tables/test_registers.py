@@ -3,7 +3,7 @@ from importlib.resources import files
 import pandas as pd
 import pytest
 
-from econevents.economy.registers import (
+from econevents.economy.town.registers import (
     Household,
     Price,
     read_businesses,

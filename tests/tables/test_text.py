@@ -200,6 +200,6 @@ def test_loading_keeps_the_bytes_and_refuses_other_kinds_of_file(tmp_path):
 
 
 def test_importing_loads_no_table_library():
-    code = "import sys, econevents.economy.registers; print(*sys.modules)"
+    code = "import sys, econevents.economy.town.registers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"pandas", "geopandas", "openpyxl"}.isdisjoint(loaded)

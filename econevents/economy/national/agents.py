@@ -32,7 +32,7 @@ class Buyer(Chooser):
         return faculty in _FACULTIES.get(self.policy, ())
 
     def followed(self) -> str:
-        is_idle = self.policy in ("plain", "full") and not self.world.part(Minds).drives(self)
+        is_idle = self.policy in ("plain", "full") and not Minds.of(self.world).drives(self)
         return "adaptive" if is_idle else self.policy
 
 

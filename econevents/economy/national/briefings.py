@@ -76,7 +76,7 @@ class Briefings(Part):
 
     @on(Figures)
     def _note_the_month(self, world: World, figures: Figures) -> None:
-        minds = world.part(Minds)
+        minds = Minds.of(world)
         for agent in filter(minds.drives, world.agents(Buyer) if minds.model else ()):
             if isinstance(agent, Firm):
                 own = f"sales {self._main(agent.sales)}, staff {len(agent.staff)}"

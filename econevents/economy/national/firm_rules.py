@@ -71,7 +71,7 @@ class FirmRules(Part):
         forecast = self.forecasts.setdefault(firm, Forecast(firm.demand, firm.demand))
         forecast.soon += _LEARNS * (firm.demand - forecast.soon)
         forecast.usual += _LEARNS_TREND * (firm.demand - forecast.usual)
-        if world.now // MONTH % 3 == 2 and not world.part(Minds).drives(firm):
+        if world.now // MONTH % 3 == 2 and not Minds.of(world).drives(firm):
             growth = 2 * imbalance(forecast.soon, forecast.usual)
             world.announce(Reflection(firm, min(max(growth, -1), 1), 0.5))
         unit, research = world.minor_units, firm.strategy == "innovates"

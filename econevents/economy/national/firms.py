@@ -134,7 +134,7 @@ class Firms(Part):
             return refuse("bad_amount")
         firm.price, firm.wage, firm.positions = money(price), money(hourly_wage), positions
         firm.investment, firm.research = money(investment) * self.investment, money(research)
-        self.world.part(Minds).conclude(firm)
+        Minds.of(self.world).conclude(firm)
         return None
 
     def _produce(self, world: World) -> None:

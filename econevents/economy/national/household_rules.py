@@ -87,7 +87,7 @@ class HouseholdRules(Part):
         world, figures = self.world, self.world.part(CentralBank).figures
         income, thrift = household.income / figures.price, self._thrift(household)
         seen = self.outlooks.setdefault(household, Outlook(income, figures.unemployment, thrift))
-        if world.now // MONTH % 3 == 2 and not world.part(Minds).drives(household):
+        if world.now // MONTH % 3 == 2 and not Minds.of(world).drives(household):
             self._reflect(household, seen, income)
         seen.usual_income += _REMEMBERS * (income - seen.usual_income)
         seen.usual_unemployment += _REMEMBERS * (figures.unemployment - seen.usual_unemployment)

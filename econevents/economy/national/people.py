@@ -12,7 +12,7 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.world import World
 from econevents.minds import Minds
-from econevents.minds.prompts import Share
+from econevents.minds.llm.prompts import Share
 
 Policy = Literal["adaptive", "len", "cats", "learner", "plain", "full"]
 Weight = Annotated[float, Field(gt=0)]
@@ -67,7 +67,7 @@ class People(Part):
         if not (0 <= work <= 1 and 0 <= consume <= 1):
             return refuse("bad_amount")
         household.work, household.consume = work, consume
-        self.world.part(Minds).conclude(household)
+        Minds.of(self.world).conclude(household)
         return None
 
     @metric
@@ -88,5 +88,5 @@ def first_investment_rate(world: World) -> float:
 
 def require_model(world: World, name: str, mix: Any) -> None:
     named = {mix} if isinstance(mix, str) else set(mix or ())
-    if (needy := sorted(named & {"plain", "full"})) and not world.params.model:
+    if (needy := sorted(named & {"plain", "full"})) and not Minds.of(world).model:
         raise InputError(f"{name} has {needy[0]!r}, which needs a language model. Give --model.")

@@ -1,4 +1,4 @@
-// The panel of one person or business at the time on show, and a model's prompts and replies.
+// The panel of one agent at the time on show, and a model's prompts and replies.
 
 import { get, paced } from "./api.js";
 import { $, complain, el, fill, link } from "./dom.js";
@@ -114,7 +114,7 @@ function draw({ id, kind, name, attributes, sections, decisions }, branch) {
   );
 }
 
-/** A tourist of one branch may never have come in the other. */
+/** An agent of one branch may never have come in the other. */
 async function cross(twin, id) {
   try {
     const { agents } = await get("agents", { run: twin.info.id, q: id });
@@ -142,7 +142,7 @@ const refresh = paced(async () => {
 
 on("opened picked", () => {
   drawn = null;
-  const where = state.run.map ? "Click a person or a business on the map, or search" : "Search";
+  const where = state.run.map ? "Click anyone on the map, or search" : "Search";
   fill(panel, el("p.note", state.picked ? "Loading…" : `${where} for someone above.`));
 });
 on("time tab picked", refresh);

@@ -60,8 +60,9 @@ function svg(tag, attributes, ...children) {
 }
 
 /** The lines are drawn in a unit square that is stretched to fit, so a resize needs no script. */
-function plot(lines, fromZero) {
+function plot(lines, { cumulative: fromZero, line: reference }, text) {
   const values = lines.flatMap(({ points }) => points.map((point) => point[1]));
+  if (reference) values.push(reference[0]);
   let [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
   // A level leaves zero out where it would flatten the line, as it would an index near 1.
   if (low > 0 && (fromZero || low < high / 2 || low === high)) low = 0;
@@ -73,12 +74,13 @@ function plot(lines, fromZero) {
     "svg",
     { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true },
     svg("path", { class: "mark", d: marks.map(({ time }) => `M${time / end} 0V1`).join("") }),
+    reference && svg("path", { class: "mark", d: `M${place([0, reference[0]])}H1` }),
     lines.map(({ points, side }) =>
       svg("path", { class: side, d: points.length ? `M${points.map(place).join("L")}` : "" }),
     ),
   );
   const ends = [el("span.first", "0"), el("span.last", timeText(end, state.run.info.pulse))];
-  return el("div.plot", picture, el("span.high", short(high)), el("span.low", short(low)), ends);
+  return el("div.plot", picture, el("span.high", text(high)), el("span.low", text(low)), ends);
 }
 
 function chart(metric) {
@@ -90,7 +92,8 @@ function chart(metric) {
     const series = period ? perPeriod(own, period) : levels(own);
     return { ...series, side, branch, reading: el(`span.reading.${side}`) };
   });
-  const unit = [metric.money && currencyOf(state.run.info), period && `per ${duration(period)}`];
+  const own = metric.money ? currencyOf(state.run.info) : metric.unit_text;
+  const unit = [own, period && `per ${duration(period)}`];
   const title = el("h3", metric.title, " ", el("small", unit.filter(Boolean).join(" ")));
   const caption = el(
     "figcaption",
@@ -98,7 +101,9 @@ function chart(metric) {
     title,
     lines.map((l) => l.reading),
   );
-  const area = plot(lines, metric.cumulative);
+  const text = (value) =>
+    metric.unit === "share" && Number.isFinite(value) ? `${short(100 * value)}%` : short(value);
+  const area = plot(lines, metric, text);
   const cursor = area.appendChild(el("i.cursor"));
   const scrub = (event) => {
     const { left, width } = area.getBoundingClientRect();
@@ -107,17 +112,17 @@ function chart(metric) {
   area.onclick = scrub;
   area.onpointermove = (event) =>
     event.buttons === 1 && event.pointerType === "mouse" && scrub(event);
-  return { node: el("figure.chart", caption, area), cursor, lines };
+  return { node: el("figure.chart", caption, area), cursor, lines, text };
 }
 
 // A few times a second is as fast as a number can be read, and leaves the frames to the map.
 const moveCursors = paced(async () => {
   if ($("#charts").hidden) return;
   const left = `${((100 * state.time) / horizon()).toFixed(1)}%`;
-  for (const { cursor, lines } of charts) {
+  for (const { cursor, lines, text } of charts) {
     cursor.style.left = left;
     for (const { reading, at, branch } of lines) {
-      write(reading, short(state.time > branch.info.time ? null : at(state.time)));
+      write(reading, text(state.time > branch.info.time ? null : at(state.time)));
     }
   }
 }, 150);

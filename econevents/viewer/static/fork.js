@@ -2,7 +2,7 @@
 
 import { post, token } from "./api.js";
 import { $, complain, el, fill, link, tell, write } from "./dom.js";
-import { DAY, floorTo, mayBeMonths, parseTime, timeText, words } from "./format.js";
+import { DAY, currencyOf, floorTo, mayBeMonths, parseTime, timeText, words } from "./format.js";
 import { expect, stop } from "./session.js";
 import { branches, jobOf, on, setMode, state, timeIn } from "./state.js";
 
@@ -42,9 +42,11 @@ function input({ type, options, min, max, required, default: usual }) {
 }
 
 /** The fields of one control, and a function that reads them as a change. */
-function fieldsOf({ name, doc, is_call, takes_period, fields }) {
+function fieldsOf({ name, doc, is_call, takes_period, fields, unit }) {
   const inputs = fields.map((field) => input({ ...field, required: field.required || !is_call }));
-  const labels = fields.map((field, i) => el("label", words(field.name), inputs[i]));
+  const within = unit === "money" ? currencyOf(parent) : unit === "count" ? "" : unit;
+  const title = ({ name }) => words(name) + (within ? ` (${within})` : "");
+  const labels = fields.map((field, i) => el("label", title(field), inputs[i]));
   const until = takes_period && el("input", { placeholder: is_call ? "optional" : "for good" });
   const nodes = [
     doc ? el("p.note", doc.replaceAll("`", "")) : null,
@@ -66,7 +68,7 @@ function addChange() {
       el(
         "optgroup",
         { label },
-        own.map(({ name }) => new Option(name, name)),
+        own.map(({ name, label }) => new Option(label || name, name)),
       )
     );
   };

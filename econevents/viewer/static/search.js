@@ -51,5 +51,5 @@ finder.onkeydown = (event) => {
 };
 
 on("opened", () => {
-  box.placeholder = state.run.map ? "Find a person or business" : "Find an agent";
+  box.placeholder = state.run.map ? "Find a person or a place" : "Find an agent";
 });

@@ -1,4 +1,4 @@
-// A town: businesses sized by their takings, and people on their way.
+// A town: sellers sized by their takings, and people on their way.
 
 import { get, paced } from "./api.js";
 import { frame } from "./camera.js";
@@ -9,7 +9,7 @@ import { nearest } from "./pane.js";
 import { state } from "./state.js";
 import { Traffic } from "./traffic.js";
 
-const PEOPLE = { resident: "#0072b2", tourist: "#d55e00" };
+const PEOPLE = ["#0072b2", "#d55e00", "#56b4e9", "#cc79a7"];
 const INK = "#22272e";
 const TAKINGS = "#e69f00";
 const GAIN = "#009e73";
@@ -19,20 +19,30 @@ const SPRITE_PX = 12;
 
 // Copying a small picture is several times cheaper than filling and outlining a circle.
 const sprites = {};
-function sprite(kind) {
-  if (!sprites[kind]) {
+function sprite(tint) {
+  if (!sprites[tint]) {
     const context = blank(document.createElement("canvas"), SPRITE_PX, SPRITE_PX);
     for (const [colour, radius] of [
       ["white", 6],
-      [PEOPLE[kind] ?? INK, 4.7],
+      [tint, 4.7],
     ]) {
       context.fillStyle = colour;
       disc(context, SPRITE_PX / 2, SPRITE_PX / 2, radius);
       context.fill();
     }
-    sprites[kind] = context.canvas;
+    sprites[tint] = context.canvas;
   }
-  return sprites[kind];
+  return sprites[tint];
+}
+
+// Each class of walker gets its colour when it is first seen, and keeps it in every pane.
+const tints = new Map();
+function tintOf(kind) {
+  if (!tints.has(kind)) {
+    tints.set(kind, PEOPLE[tints.size] ?? INK);
+    drawLegend(shown);
+  }
+  return tints.get(kind);
 }
 
 let shown = []; // the scenes on show
@@ -76,14 +86,19 @@ export class Streets {
     this.ground = new Ground(map, () => pane.repaint());
     branch.traffic ??= new Traffic(branch);
     branch.traffic.onload = () => pane.redraw();
-    // Life is where the businesses are, and a few far ones should not shrink it.
-    const many = map.businesses.length >= 20;
-    frame(many ? map.businesses.map(({ x, y }) => [x, y]) : map.nodes, 0.02);
+    // Life is where the sellers are, and a few far ones should not shrink it.
+    const many = map.sellers.length >= 20;
+    frame(many ? map.sellers.map(({ x, y }) => [x, y]) : map.nodes, 0.02);
   }
 
   static update(scenes) {
-    if (scenes[0] !== shown[0]) drawLegend(scenes.length > 1);
+    const isNew = scenes[0] !== shown[0];
     shown = scenes;
+    if (isNew) {
+      tints.clear();
+      scenes[0].branch.map.walkers.forEach(tintOf);
+      drawLegend(scenes);
+    }
     for (const { branch } of scenes) branch.traffic.want(state.time, state.playing);
     refreshTakings();
   }
@@ -104,13 +119,13 @@ export class Streets {
       if (amount) context.stroke();
     };
     context.lineWidth = 1;
-    for (const business of this.branch.map.businesses) {
-      const amount = Math.max(0, this.takings[business.id] ?? 0);
-      const change = this.#change(business.id);
+    for (const seller of this.branch.map.sellers) {
+      const amount = Math.max(0, this.takings[seller.id] ?? 0);
+      const change = this.#change(seller.id);
       if (Math.abs(change) > 1e-6)
-        circle(business, Math.abs(change), change > 0 ? GAIN : LOSS, 0.4);
-      else if (amount) circle(business, amount, this.baseline ? IDLE : TAKINGS, 0.3);
-      else circle(business, 0, IDLE, 0.7);
+        circle(seller, Math.abs(change), change > 0 ? GAIN : LOSS, 0.4);
+      else if (amount) circle(seller, amount, this.baseline ? IDLE : TAKINGS, 0.3);
+      else circle(seller, 0, IDLE, 0.7);
     }
     context.globalAlpha = 1;
     drawScale(context, view);
@@ -126,7 +141,8 @@ export class Streets {
       context.globalAlpha = (walking ? 1 : 0.75) * (people ? 1 : 0.4);
       for (const { kind, trip, x, y } of this.people) {
         if (Boolean(trip) !== walking) continue;
-        context.drawImage(sprite(kind), view.x(x) - size / 2, view.y(y) - size / 2, size, size);
+        const dot = sprite(tintOf(kind));
+        context.drawImage(dot, view.x(x) - size / 2, view.y(y) - size / 2, size, size);
       }
     }
     context.globalAlpha = 1;
@@ -134,9 +150,9 @@ export class Streets {
   }
 
   #drawPicked(context, view, id) {
-    const { businesses, nodes } = this.branch.map;
+    const { sellers, nodes } = this.branch.map;
     const isPicked = (item) => item.id === id;
-    const picked = this.people.find(isPicked) ?? businesses.find(isPicked);
+    const picked = this.people.find(isPicked) ?? sellers.find(isPicked);
     if (!picked) return;
     context.strokeStyle = INK;
     context.lineWidth = 1.8;
@@ -153,7 +169,7 @@ export class Streets {
 
   find(point, view, reach) {
     const { map, info } = this.branch;
-    const found = nearest([...this.people, ...map.businesses], point, view, reach);
+    const found = nearest([...this.people, ...map.sellers], point, view, reach);
     if (!found || found.trips) return found && { id: found.id, text: found.id };
     const change = this.#change(found.id);
     const lines = [
@@ -166,12 +182,13 @@ export class Streets {
   }
 }
 
-function drawLegend(compared) {
+function drawLegend(scenes) {
+  const compared = scenes.length > 1;
+  const seller = words(scenes[0]?.branch.map.seller_noun ?? "seller");
   fill(
     $("#legend"),
-    swatch(PEOPLE.resident, "Resident"),
-    swatch(PEOPLE.tourist, "Tourist"),
-    swatch(TAKINGS, "Business, by takings in the last 24 hours"),
+    [...tints].map(([kind, tint]) => swatch(tint, words(kind))),
+    swatch(TAKINGS, `${seller}, by takings in the last 24 hours`),
     compared && [swatch(GAIN, `More in ${state.run.name}`), swatch(LOSS, "Less")],
     swatch(IDLE, compared ? "The same, or none" : "No takings"),
   );

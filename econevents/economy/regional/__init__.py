@@ -1,0 +1,1 @@
+"""A region: settlements with trades, joined by routes."""

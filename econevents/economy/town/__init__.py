@@ -1,0 +1,1 @@
+"""The town: residents, tourists and businesses on a real map."""

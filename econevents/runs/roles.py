@@ -1,0 +1,99 @@
+"""The roles that a scenario's parts declare, as `run.json` stores them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from econevents.engine.columns import TABLE_ROLES, RecordColumns
+from econevents.engine.errors import ScenarioError
+from econevents.engine.roles import Declared, Position, Role, Sellers, Wages, Wealth
+from econevents.engine.scenario import Scenario, members
+from econevents.engine.state import Agent
+
+R = TypeVar("R", bound=Role)
+ENGINE_TABLES = frozenset(
+    {"accounts", "actions", "agents", "baseline", "goods", "metrics", "pulses", "stocks"}
+    | {"transactions"}
+)
+
+
+class TableRole(BaseModel):
+    role: str | None = None
+    names: dict[str, str] = {}
+    """The columns that the role has other names for, with those names."""
+    units: dict[str, str] = {}
+
+    def own_name(self, column: str) -> str:
+        return next((own for own, name in self.names.items() if name == column), column)
+
+    def agent_columns(self) -> list[str]:
+        return [column for column, unit in self.units.items() if unit == "agent"]
+
+
+class Label(BaseModel):
+    label: str = ""
+    unit: str = ""
+
+
+class Roles(BaseModel):
+    sellers: list[Sellers] = []
+    positions: list[Position] = []
+    wages: list[Wages] = []
+    wealth: list[Wealth] = []
+    tables: dict[str, TableRole] = {}
+    outcomes: dict[str, str] = {}
+    """Their units."""
+    parameters: dict[str, Label] = {}
+
+    def tables_for(self, role: str) -> dict[str, TableRole]:
+        return {name: table for name, table in self.tables.items() if table.role == role}
+
+
+def roles_of(scenario: Scenario) -> Roles:
+    declared = [each for part in scenario.parts for _, each in members(part, "role")]
+    found = [replace(each.role, kinds=_kinds(each, scenario)) for each in declared]
+    outcomes = {name: each.unit for name, (_, each) in scenario._members("outcome").items()}
+    for role in _among(found, Sellers):
+        if role.outcome not in (None, *outcomes):
+            raise ScenarioError(
+                f"ee.roles.sellers names the outcome {role.outcome!r}, which the scenario lacks. "
+                "Declare it with @ee.outcome, or leave it out."
+            )
+    return Roles(
+        sellers=_among(found, Sellers),
+        positions=_among(found, Position),
+        wages=_among(found, Wages),
+        wealth=_among(found, Wealth),
+        tables={n: _table(each) for part in scenario.parts for n, each in members(part, "record")},
+        outcomes={name: unit for name, unit in outcomes.items() if unit},
+        parameters={
+            name: Label(label=each.label, unit=each.unit)
+            for name, each in scenario.parameters.items()
+            if each.label or each.unit
+        },
+    )
+
+
+def _among(roles: Iterable[Role], kind: type[R]) -> list[R]:
+    return list(dict.fromkeys(role for role in roles if isinstance(role, kind)))
+
+
+def _kinds(declared: Declared, scenario: Scenario) -> tuple[str, ...]:
+    """The class and its subclasses. The scenario knows them all, or it could not save them."""
+    if (base := declared.agents) is None:
+        return ()
+    heirs = [
+        cls._kind
+        for cls in scenario._types.values()
+        if issubclass(cls, Agent)
+        and any(getattr(b, "_title", "") == base._title for b in cls.__mro__)
+    ]
+    return tuple(dict.fromkeys([base._kind, *sorted(heirs)]))
+
+
+def _table(declared: RecordColumns) -> TableRole:
+    pairs = zip(declared.columns, TABLE_ROLES.get(declared.role or "", ()), strict=False)
+    names = {own: name for own, name in pairs if own != name}
+    return TableRole(role=declared.role, names=names, units=declared.units)
