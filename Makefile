@@ -8,7 +8,7 @@ endif
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow lint docs bench
 
 # Two weeks of the town, a tourist boom from the second, and a report of the difference.
 demo: .venv/installed
@@ -29,6 +29,10 @@ lint: .venv/extras
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual and the API reference as a site, in build/docs. Any warning fails.
+docs: .venv/extras
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
+
 bench: .venv/extras
 	$(BIN)/python benchmarks/ratios.py $(MAP)
 	$(BIN)/python benchmarks/against_mesa.py
@@ -45,5 +49,5 @@ bench: .venv/extras
 	$(PYTHON) -c "open('$@', 'w')"
 
 .venv/extras: .venv/installed
-	$(INSTALL) ".[cluster,llm,test,lint]"
+	$(INSTALL) ".[cluster,docs,llm,test,lint]"
 	$(PYTHON) -c "open('$@', 'w')"
