@@ -36,7 +36,8 @@ def litellm() -> Any:
         import litellm as module
     except ImportError:
         raise InputError(
-            'LLM agents need the extra `llm`. In the clone: pip install ".[llm]"'
+            "LLM agents need the extra `llm`, or the lighter `chat`. In the clone: "
+            'pip install ".[llm]"'
         ) from None
     module.suppress_debug_info = True
     return module

@@ -30,7 +30,10 @@ def _model() -> tuple[Any, Any]:
         import onnxruntime
         from tokenizers import Tokenizer
     except ImportError:
-        raise InputError('Embeddings need the extra `llm`: pip install ".[llm]"') from None
+        raise InputError(
+            'Memory with the local embedding model needs the extra `llm`: pip install ".[llm]". '
+            "To do without it, give --set memory=false, or name a hosted embedding_model."
+        ) from None
     tokenizer = Tokenizer.from_file(_file("tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(256)
