@@ -104,10 +104,12 @@ class Simulation:
 
     @property
     def scenario(self) -> Scenario:
+        """The scenario that it runs."""
         return self._recipe.scenario
 
     @property
     def path(self) -> Path:
+        """The run's folder."""
         return self._folder.path
 
     @property

@@ -22,6 +22,8 @@ def worth(days_left: int) -> float:
 
 
 class Trader(Chooser):
+    """Holds cash and shares, and may quote a price in each pulse while the market lasts."""
+
     ROLE = (
         "You trade shares, to end with as much cash as you can. Each evening every share pays "
         "0, 8, 28 or 60 cents, with equal chances. After the last evening shares are worthless."
@@ -36,9 +38,17 @@ class Trader(Chooser):
 
 
 class Market(ee.Part):
-    traders: int = ee.param(9, "How many there are", ge=2, le=100_000)
-    speculators: float = ee.param(2 / 3, "The share who count on resale", live=True, ge=0, le=1)
-    noise: float = ee.param(0.1, "The spread of a rule's log valuations", live=True, ge=0)
+    """Adds the traders, matches their orders, and pays a random dividend each evening.
+
+    A share is worth the dividends still to come: 24 cents for each day left. Speculators count on
+    selling it on instead, which can lift its price above that. It needs no other part.
+    """
+
+    traders: int = ee.param(9, "How many there are", ge=2, le=100_000, unit="count")
+    speculators: float = ee.param(
+        2 / 3, "The share who count on resale", live=True, ge=0, le=1, unit="share"
+    )
+    noise: float = ee.param(0.1, "In a rule's valuations", live=True, ge=0, unit="log points")
 
     company: ee.Account
     days_left: int = DAYS
@@ -46,7 +56,7 @@ class Market(ee.Part):
     today: list[int] = []  # the prices paid
     prices: dict[int, float] = {}  # the mean price of each day with a trade, by days left
 
-    turnover = ee.flow("share", doc="Paid for shares so far")
+    turnover = ee.flow("share", doc="Paid for shares so far", leads=True)
 
     def build(self, world: ee.World) -> None:
         self.company = world.open_account(outside=True)
@@ -57,6 +67,7 @@ class Market(ee.Part):
         world.schedule(self.close, after=ee.DAY - 1)
 
     def close(self, world: ee.World) -> None:
+        """Pay the day's dividend, and clear the book."""
         dividend = self.random("dividend").choice(DIVIDENDS)
         for trader in world.agents(Trader):
             world.pay(self.company, trader.cash, dividend * trader.shares.balance, "dividend")
@@ -114,7 +125,7 @@ class Market(ee.Part):
             "todays_prices": self.today,
         }
 
-    @ee.metric(money=True)
+    @ee.metric(money=True, leads=True)
     def price(self, world: ee.World) -> float | None:
         """The mean price on the last day with a trade."""
         return self.prices[min(self.prices)] if self.prices else None
@@ -124,7 +135,7 @@ class Market(ee.Part):
         """The largest fall so far from one day's price to the next."""
         return max((a - b for a, b in pairwise(self.prices.values())), default=None)
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True, reference=0)
     def overvaluation(self, world: ee.World) -> float | None:
         """The mean price so far over the mean worth, less one."""
         worths = sum(map(worth, self.prices))

@@ -5,6 +5,8 @@ from econevents.analysis import gini
 
 
 class Person(ee.Agent):
+    """Gives coins to someone else, drawn at random, in each pulse that it can afford to."""
+
     wallet: ee.Account
 
     def wake(self, world: ee.World) -> None:
@@ -16,23 +18,28 @@ class Person(ee.Agent):
 
 
 class Exchange(ee.Part):
-    people: int = ee.param(100, "How many people there are", ge=2, le=1_000_000)
-    endowment: float = ee.param(0.1, "What each starts with", ge=0)
-    coins: int = ee.param(1, "Minor units that each gives away in a pulse", live=True, ge=0)
+    """Adds people with equal wallets, and measures how unequal they become. It stands alone."""
 
-    given = ee.flow("gift", doc="Money given so far")
+    riches = ee.roles.wealth(Person, "wealth")
+
+    people: int = ee.param(100, "How many people there are", ge=2, le=1_000_000, unit="count")
+    endowment: float = ee.param(0.1, "What each starts with", ge=0, unit="money")
+    coins: int = ee.param(1, "What each gives away in a pulse", live=True, ge=0, unit="minor units")
+
+    given = ee.flow("gift", doc="Money given so far", leads=True)
 
     def build(self, world: ee.World) -> None:
         for _ in range(self.people):
             world.add(Person(wallet=world.open_account(world.money(self.endowment))))
 
-    @ee.metric
+    @ee.metric(unit="index", leads=True)
     def gini(self, world: ee.World) -> float:
         """Inequality of wealth, from 0 to 1."""
         return gini([person.wallet.balance for person in world.agents(Person)])
 
-    @ee.outcome(Person)
+    @ee.outcome(Person, unit="money")
     def wealth(self, world: ee.World, person: Person) -> float:
+        """What a person holds."""
         return person.wallet.balance / world.minor_units
 
 

@@ -24,10 +24,19 @@ class Trader(Thinker):
 
 
 class Herding(ee.Part):
-    traders: int = ee.param(6, "How many trade in each round", ge=2, le=20)
-    accuracy: float = ee.param(2 / 3, "The chance that a tip is right", live=True, gt=0.5, le=1)
-    prize: float = ee.param(2, "For a trade on the right side", live=True, ge=0)
-    sight: bool = ee.param(True, "Whether traders see the day's earlier trades", live=True)
+    """Adds the traders, gives each a tip and a turn every day, and pays those who were right.
+
+    It needs no other part. With `Minds`, a language model can trade in place of the rule.
+    """
+
+    traders: int = ee.param(6, "How many trade in each round", ge=2, le=20, unit="count")
+    accuracy: float = ee.param(
+        2 / 3, "The chance that a tip is right", live=True, gt=0.5, le=1, unit="share"
+    )
+    prize: float = ee.param(2, "For a trade on the right side", live=True, ge=0, unit="money")
+    sight: bool = ee.param(
+        True, "By the day's later traders", live=True, label="Earlier trades are seen"
+    )
 
     sponsor: ee.Account
     trades: dict[Trader, Side] = {}
@@ -87,22 +96,22 @@ class Herding(ee.Part):
             self.swayed.append(fmean(side != trader.tip for trader, side in self.trades.items()))
         self.trades = {}
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def against_own_tip(self, world: ee.World) -> float | None:
         """The share of a round's trades that go against the trader's tip, on average so far."""
         return fmean(self.swayed) if self.swayed else None
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def conformity(self, world: ee.World) -> float | None:
         """The share on the more common side, on average so far."""
         return fmean(max(share, 1 - share) for share in self.correct) if self.correct else None
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True, reference="accuracy")
     def right_side(self, world: ee.World) -> float | None:
         """The share who won, on average so far."""
         return fmean(self.correct) if self.correct else None
 
-    @ee.metric
+    @ee.metric(unit="share")
     def all_wrong(self, world: ee.World) -> float | None:
         """The share of rounds so far that nobody won."""
         return fmean(share == 0 for share in self.correct) if self.correct else None

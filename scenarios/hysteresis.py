@@ -24,13 +24,29 @@ class Customer(Chooser):
 
 
 class Brands(ee.Part):
-    customers: int = ee.param(100, "How many there are", ge=1, le=1_000_000)
-    price: float = ee.param(5, "Of a bag of either brand", live=True, gt=0)
-    taste_spread: float = ee.param(0.3, "The standard deviation of tastes, in stars", ge=0)
-    whim: float = ee.param(0.1, "That of a rule's weekly whim", live=True, ge=0)
-    habit: float = ee.param(0.5, "What a rule adds for its usual brand, in stars", live=True, ge=0)
-    remembers: bool = ee.param(True, "Whether customers recall what they bought", live=True)
-    weeks_per_step: int = ee.param(1, "How long each quality lasts", ge=1)
+    """Adds the customers, sells them a bag each week, and sweeps A's quality up and down.
+
+    If habits matter, A's share at a given quality is higher on the way down than on the way up. It
+    needs no other part. With `Minds`, a language model can choose in place of the rule.
+    """
+
+    customers: int = ee.param(100, "How many there are", ge=1, le=1_000_000, unit="count")
+    price: float = ee.param(5, "Of a bag of either brand", live=True, gt=0, unit="money")
+    taste_spread: float = ee.param(
+        0.3, "Their standard deviation", ge=0, label="Spread of tastes", unit="stars"
+    )
+    whim: float = ee.param(
+        0.1, "Of a rule's, each week", live=True, ge=0, label="Spread of whims", unit="stars"
+    )
+    habit: float = ee.param(
+        0.5, "What a rule adds for its usual brand", live=True, ge=0, unit="stars"
+    )
+    remembers: bool = ee.param(
+        True, "Whether customers recall what they bought", live=True, label="Customers remember"
+    )
+    weeks_per_step: int = ee.param(
+        1, "How long each quality lasts", ge=1, label="Time at each quality", unit="weeks"
+    )
 
     employer: ee.Account
     tills: dict[str, ee.Account]
@@ -52,9 +68,11 @@ class Brands(ee.Part):
             world.pay(self.employer, customer.wallet, world.money(self.price), "income")
 
     def place(self) -> int:
+        """How far the sweep has come, as an index of `SWEEP`."""
         return self.world.now // (self.weeks_per_step * WEEK) % len(SWEEP)
 
     def lead(self) -> float:
+        """A's lead in quality now, in stars."""
         return STEP * SWEEP[self.place()]
 
     def recalled(self, customer: Customer) -> list[Brand]:
@@ -89,17 +107,17 @@ class Brands(ee.Part):
             customer.bought = [*customer.bought[-3:], brand]
         return paid
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True, reference=0.5)
     def market_share(self, world: ee.World) -> float:
         """The share of customers whose last bag was of A."""
         return fmean(customer.bought[-1:] == ["A"] for customer in world.agents(Customer))
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def loyalty(self, world: ee.World) -> float | None:
         """The share of bags so far that were of the same brand as the buyer's last."""
         return self.repeats / self.returns if self.returns else None
 
-    @ee.metric
+    @ee.metric(unit="stars", leads=True, reference=0)
     def loop_area(self, world: ee.World) -> float | None:
         """Between A's share on the way down and on the way up, in stars, once a sweep is done."""
         if not all(bags["A"] + bags["B"] for bags in self.sold):

@@ -12,35 +12,73 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import econevents as ee
-from econevents.geography import Streets
+from econevents.geography import Map, Streets
 from econevents.minds import Chooser, Choosing, Minds
 
 
+def buildings_of(town: Map) -> tuple[Any, Any]:
+    """Each one's position in metres, and its first flat. A building counts as one home."""
+    flats = np.column_stack(town.project(town.home_lon, town.home_lat))
+    return np.unique(flats, axis=0, return_index=True)
+
+
 class Household(Chooser):
+    """A circle or a square, which lives in one of the town's homes."""
+
     ROLE = "You live in a town of two groups, circles and squares. Each month you may move house."
     group: str
     home: int
     alike: float = 0  # the share of its neighbours in its own group, as the month began
 
+    def attributes(self) -> dict[str, Any]:
+        return super().attributes() | self.world.part(Town).addresses[self.home]
+
 
 class Town(ee.Part):
-    grid: int = ee.param(20, "The side of the grid, which is used if there is no map", ge=4, le=500)
-    density: float = ee.param(0.8, "The chance that a home is lived in", gt=0, lt=1)
-    circles: float = ee.param(0.5, "The chance that a household is a circle", gt=0, lt=1)
-    wanted: float = ee.param(0.3, "The least share of like neighbours", live=True, ge=0, le=1)
+    """Fills most homes with households of two groups, and moves the discontented each month.
+
+    The homes are the buildings of a map if the scenario has `Streets` and a `map`. Otherwise they
+    are the squares of a grid.
+    """
+
+    squares = ee.roles.on_grid(Household, group="group")
+    buildings = ee.roles.on_map(Household)
+
+    grid: int = ee.param(
+        20, "Used if there is no map", ge=4, le=500, label="Side of the grid", unit="homes"
+    )
+    density: float = ee.param(
+        0.8, "For each home", gt=0, lt=1, label="Chance of being lived in", unit="share"
+    )
+    circles: float = ee.param(
+        0.5, "The chance of being one", gt=0, lt=1, label="Share of circles", unit="share"
+    )
+    wanted: float = ee.param(
+        0.3, "The least share", live=True, ge=0, le=1, label="Like neighbours wanted", unit="share"
+    )
 
     near: list[list[int]]  # for each home, those around it
     district: list[int]
     occupant: dict[int, Household] = {}
 
+    def town(self) -> Map | None:
+        streets = self.world.find_part(Streets)
+        return streets.town if streets and streets.map else None
+
+    @ee.derived
+    def addresses(self) -> list[dict[str, float]]:
+        """Where each home is: its `x` and `y` on the grid, or its `lon` and `lat` on the map."""
+        if (town := self.town()) is None:
+            return [{"x": x, "y": y} for x in range(self.grid) for y in range(self.grid)]
+        _, first = buildings_of(town)
+        return [{"lon": float(town.home_lon[i]), "lat": float(town.home_lat[i])} for i in first]
+
     def build(self, world: ee.World) -> None:
-        if world.params.map is None:
-            sites = np.array([(x, y) for x in range(self.grid) for y in range(self.grid)])
+        if (town := self.town()) is None:
+            sites = np.array([(home["x"], home["y"]) for home in self.addresses])
             around = KDTree(sites).query_ball_point(sites, 1.5)  # eight, but for the edges
         else:
-            town = world.part(Streets).town
-            # Flats share a position, so each building counts as one home.
-            sites = np.unique(np.column_stack(town.project(town.home_lon, town.home_lat)), axis=0)
+            sites, _ = buildings_of(town)
             around = np.asarray(KDTree(sites).query(sites, min(9, len(sites)))[1])
         self.near = [[int(n) for n in ns if n != home] for home, ns in enumerate(around)]
         # Sixteen districts, cut at the quartiles from west to east and from south to north.
@@ -85,13 +123,13 @@ class Town(ee.Part):
         self.occupant[household.home] = household
         return None
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True, reference="wanted")
     def like_neighbours(self, world: ee.World) -> float | None:
         """The mean share of neighbours in one's own group, among those who have any."""
         shares = [self.alike(each) for each in world.agents(Household) if self.neighbours(each)]
         return fmean(shares) if shares else None
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def dissimilarity(self, world: ee.World) -> float | None:
         """The share of either group that would have to change district to match the other."""
         a, b = (

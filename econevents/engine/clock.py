@@ -50,6 +50,7 @@ class Event:
         self.callbacks = _FIRE
 
     def cancel(self) -> None:
+        """Keep it from happening. If it has happened already, this does nothing."""
         self.pending = False
 
     def __repr__(self) -> str:

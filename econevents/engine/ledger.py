@@ -56,12 +56,14 @@ class Account:
 
     @property
     def outside(self) -> bool:
+        """Whether it stands for the rest of the world, and so may go below zero without limit."""
         return self.floor == -LIMIT
 
     def __repr__(self) -> str:
         return f"<Account {self.id}: {self.balance} {self.good or 'minor units'}>"
 
     def row(self) -> tuple[object, ...]:
+        """Its row in the table of accounts, or of stocks."""
         outside = self.outside
         credit, sector = 0 if outside else -self.floor, self.sector or "other"
         row = (self.id, self.owner, sector, outside, credit, self.opening, self.balance)

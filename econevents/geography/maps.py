@@ -62,18 +62,31 @@ class Map:
     """
 
     name: str
+    """What reports call it."""
     fictional: bool
+    """Whether it is made up, and no real place."""
     attribution: str
+    """The credit to print with any picture of it."""
     currency: str | None
+    """The local one, such as NPR, if it is known."""
     lon: Floats
+    """Each node's longitude."""
     lat: Floats
+    """Each node's latitude."""
     edge_ends: Ints
+    """For each edge, the two nodes that it joins."""
     edge_length_m: Floats
+    """Each edge's length."""
     edge_names: list[str]
+    """The name of each edge's street."""
     places: list[Place]
+    """The businesses."""
     home_nodes: Ints
+    """For each home, the node at which it is reached."""
     home_lon: Floats
+    """Each home's longitude."""
     home_lat: Floats
+    """Each home's latitude."""
     dropped: list[tuple[str, str, int]]
     _projection: Projection
     # Shapes stay as well-known binary until they are asked for: most runs never draw.
@@ -100,10 +113,12 @@ class Map:
 
     @cached_property
     def x(self) -> Floats:
+        """Each node's position from west to east, in metres."""
         return self._metres[:, 0]
 
     @cached_property
     def y(self) -> Floats:
+        """Each node's position from south to north, in metres."""
         return self._metres[:, 1]
 
     @cached_property
@@ -118,6 +133,7 @@ class Map:
 
     @cached_property
     def buildings(self) -> list[BaseGeometry]:
+        """Their outlines, in lon/lat."""
         return unpack_shapes(self._buildings)
 
     @cached_property
@@ -216,6 +232,7 @@ class Map:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Map:
+        """Read a compiled map, as a run's folder stores it."""
         try:
             fix = "Clip its source with a box."
             plain = inflated(data, MOST_STORED_BYTES, "The compiled map", fix)

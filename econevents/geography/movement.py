@@ -37,6 +37,7 @@ class Located(Agent):
     """Anyone or anything at a node of the map."""
 
     node: int
+    """The index of that node, in the map's arrays."""
 
     def is_visible(self) -> bool:
         """Keep this in step with calls to `Streets.enter` and `Streets.leave`."""
@@ -59,6 +60,7 @@ class Walker(Located):
     """Someone who walks. During a `trip`, `node` is where it began."""
 
     trip: Trip | None = None
+    """The walk under way, with its `destination`, or None."""
 
     def is_visible(self) -> bool:
         return self.trip is None
@@ -88,11 +90,17 @@ class Streets(Part):
     }
 
     map: MapInput | None = param("helsinki", "A named map, an OpenStreetMap file, or place:NAME")
-    box: tuple[float, float, float, float] | None = param(None, "Clip to west,south,east,north")
-    categories: Input | None = param(None, "A TOML file that maps tags to kinds of business")
+    box: tuple[float, float, float, float] | None = param(
+        None, "Clip to west,south,east,north", label="Bounding box", unit="degrees"
+    )
+    categories: Input | None = param(
+        None, "A TOML file that maps tags to kinds of business", label="File of business categories"
+    )
     start_date: datetime.date = param("2025-01-06", "The run begins at midnight on this day")
-    walking_speed: float = param(1.3, "Metres a second", gt=0)
-    sight_m: float = param(80, "How far people see", ge=0, le=1e12)
+    walking_speed: float = param(1.3, "Metres a second", gt=0, unit="m/s")
+    sight_m: float = param(
+        80, "How far people see", ge=0, le=1e12, label="Range of sight", unit="m"
+    )
 
     closed: list[list[int]] = []
     cordons: list[list[int]] = []
@@ -106,17 +114,20 @@ class Streets(Part):
 
     @derived
     def town(self) -> Map:
+        """The map."""
         if self.map is None:
             raise InputError("This scenario needs a map. Give one with --map.")
         return self.map.map
 
     @derived
     def access(self) -> Access:
+        """Who can reach what, under the closures in force."""
         none: frozenset[int] = frozenset()
         return access_to(self.town, none.union(*self.closed), none.union(*self.cordons))
 
     @derived
     def router(self) -> Router:
+        """Finds distances and routes over the streets that are open."""
         return self.access.router
 
     @derived
@@ -164,7 +175,7 @@ class Streets(Part):
         return self.in_sight(walker)
 
     def in_sight(self, walker: Walker) -> list[Located]:
-        """Nearest first."""
+        """Everyone and everything that a walker can see, nearest first."""
         x, y = self.town.x, self.town.y
         squares = (x - x[walker.node]) ** 2 + (y - y[walker.node]) ** 2
         nodes = np.flatnonzero(squares <= self.sight_m**2).tolist()
@@ -172,6 +183,7 @@ class Streets(Part):
         return sorted(seen, key=lambda agent: (squares[agent.node], agent.id))
 
     def sees(self, walker: Walker, other: Walker) -> bool:
+        """Whether both are standing, and within `sight_m` of each other."""
         x, y, here, there = self.town.x, self.town.y, walker.node, other.node
         standing = other in self._standing.get(there, ()) and not walker.trip
         return standing and (x[there] - x[here]) ** 2 + (y[there] - y[here]) ** 2 <= self.sight_m**2

@@ -29,14 +29,20 @@ class Settlement(Agent):
     """A town or a village, so many kilometres east and north. Reports colour it by `group`."""
 
     name: str
+    """What reports call it. Interventions take this, or its id."""
     x_km: float
+    """East of any origin that you choose."""
     y_km: float
+    """North of it."""
     group: str = ""
+    """Any label, such as `inland`, by which to colour it and to group its people's results."""
 
     def distance_km(self, other: "Settlement") -> float:
+        """To another, in a straight line."""
         return dist((self.x_km, self.y_km), (other.x_km, other.y_km))
 
     def shown(self, world: World) -> dict[str, Any]:
+        """What a language model is told of it."""
         return {"id": self.id, "name": self.name}
 
 
@@ -44,7 +50,9 @@ class Settler(Agent):
     """Someone who lives in a settlement. To move one, call `Region.move`."""
 
     town: Settlement
+    """Where it lives."""
     purse: Account
+    """Its money."""
     age: float = 30.0
     """In years."""
 
@@ -66,7 +74,16 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Moved:
+    """Announced when a settler has moved to another settlement."""
+
     settler: Settler
+
+
+def settlement_named(world: World, name: str) -> Settlement:
+    towns = {key: t for t in world.agents(Settlement) for key in (t.id, t.name)}
+    if name not in towns:
+        raise unknown("settlement", name, towns)
+    return towns[name]
 
 
 class Region(Part):
@@ -84,6 +101,7 @@ class Region(Part):
     }
 
     stretches: list[Stretch] = []
+    """All the routes, open or not."""
     rivers: list[list[tuple[float, float]]] = []
     """Lines of points, in kilometres. They carry no freight."""
     closed_until: dict[str, int] = {}
@@ -118,18 +136,18 @@ class Region(Part):
         return homes
 
     def people(self, town: Settlement) -> Sequence[Settler]:
+        """Those who live in a settlement."""
         return self._homes().get(town, ())
 
     def move(self, settler: Settler, town: Settlement) -> None:
+        """Make a settler live in another settlement, at once and at no cost."""
         settler.town = town
         self._census.clear()
         self.world.announce(Moved(settler))
 
     def named(self, name: str) -> Settlement:
-        towns = {key: t for t in self.world.agents(Settlement) for key in (t.id, t.name)}
-        if name not in towns:
-            raise unknown("settlement", name, towns)
-        return towns[name]
+        """The settlement with this name or id. If there is none, it raises InputError."""
+        return settlement_named(self.world, name)
 
     @step
     def freight_on(self, stretch: Stretch) -> float:

@@ -50,6 +50,7 @@ class Router:
         return np.asarray(self._distances[node])
 
     def distance_m(self, a: int, b: int) -> float:
+        """The shortest walk between two nodes. It is infinite if there is no way."""
         # Lengths are whole metres, so sums are exact and either end's tree gives the same.
         distances = self._distances
         if b in distances:

@@ -9,6 +9,15 @@ from econevents.minds.thinker import Thinker
 
 
 class Chooser(Thinker):
+    """An agent that decides once a pulse: by a language model if one drives it, or else by rule.
+
+    Write the rule in a part, as a reaction to `Choosing`.
+
+        @ee.on(Choosing)
+        def rule(self, world, news):
+            self.buy(news.agent)
+    """
+
     def wake(self, world: World) -> None:
         if not Minds.of(world).think(self):
             world.announce(Choosing(self))

@@ -11,10 +11,15 @@ class Learner:
     """Q-learning among so many `options`. Keep it in a field; all who ask it share its table."""
 
     options: int
+    """How many there are to choose from. They are numbered from 0."""
     rate: float = 0.05
+    """The share of each surprise by which an option's value moves."""
     discount: float = 0.95
+    """What the next reward is worth, against this one."""
     exploration: float = 0.05
+    """The chance of trying an option at random."""
     values: dict[Hashable, list[float]] = field(default_factory=dict)
+    """For each state met so far, what each option seems to be worth."""
     last: dict[Agent, tuple[Hashable, int]] = field(default_factory=dict)
 
     def choose(self, agent: Agent, state: Hashable, reward: float) -> int:

@@ -42,23 +42,39 @@ class Memory:
 
 
 class Memories(Part):
-    """Each agent's memories are its state, so a fork has those before it and no sibling's.
+    """Gives each `Thinker` a memory, which it can add to and search.
 
-    Recall ranks all of one agent's memories exactly. An approximate index would not replay.
+    An agent that a model drives is shown its last six experiences, and the three stored memories
+    that bear most on them. A memory fades with time, and when the store is full the least vivid and
+    important one goes. It needs no other part.
+
+    Memories are part of the world's state, so a fork has those before it and no sibling's. Recall
+    ranks all of one agent's memories exactly, since an approximate index would not replay.
     """
 
-    memory: bool = param(True, "Whether agents remember", live=True)
-    memory_size: int = param(200, "The most long-term memories that one keeps", ge=1)
-    memory_half_life: Duration = param("1w", "In which a memory's vividness halves")
+    memory: bool = param(True, "Whether agents remember", live=True, label="Agents remember")
+    memory_size: int = param(
+        200,
+        "The most long-term memories that one keeps",
+        ge=1,
+        label="Most memories kept",
+        unit="count",
+    )
+    memory_half_life: Duration = param(
+        "1w", "In which a memory's vividness halves", label="Half-life of a memory"
+    )
     embedding_model: str = param(MINILM, "This one runs locally; any other through LiteLLM")
 
     recent: dict[Agent, deque[str]] = {}
+    """Each agent's last few experiences, oldest first."""
     stored: dict[Agent, list[Memory]] = {}
+    """Each agent's long-term memories, oldest first."""
 
     memories = record("memories", agent="agent", text=str, importance=float)
 
     @property
     def minds(self) -> Minds:
+        """The scenario's `Minds`, or one that drives no one."""
         return Minds.of(self.world)
 
     @derived
@@ -92,6 +108,7 @@ class Memories(Part):
         return None
 
     def store(self, agent: Agent, text: str, importance: float, about: Agent | None = None) -> None:
+        """Give an agent a long-term memory, from a rule. Unlike `remember`, it is no action."""
         now, stored = self.world.now, self.stored.setdefault(agent, [])
         if self._embeds(agent):
             oracle_of(self.world).embed(self.embedding_model, text)

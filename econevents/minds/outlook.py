@@ -12,7 +12,16 @@ _LARGEST_STEP = 0.05
 
 
 class Persona(Part):
-    persona: bool = param(True, "Whether agents have traits and beliefs", live=True)
+    """Gives each `Thinker` three traits from 0 to 1: thrift, sociability and curiosity.
+
+    Rules read them with `trait`, and a language model is shown them. Each `Reflection` can move a
+    trait by up to 0.05, and leave a belief. Traits are drawn for the agents that exist when it is
+    built, so list it after the parts that add them.
+    """
+
+    persona: bool = param(
+        True, "Whether agents have traits and beliefs", live=True, label="Agents have personas"
+    )
 
     traits: dict[Agent, dict[str, float]] = {}
     beliefs: dict[Thinker, str] = {}
@@ -44,10 +53,25 @@ class Persona(Part):
 
 
 class Sentiment(Part):
-    """The economic sentiment index: ESI = λ·ESI + (1 - λ)·assessment, from -1 to 1."""
+    """Keeps each `Thinker`'s outlook on the economy, from -1 (gloomy) to 1 (hopeful).
 
-    sentiment: bool = param(True, "Whether agents have an outlook", live=True)
-    sentiment_persistence: float = param(0.7, "λ, at each reflection", live=True, ge=0, le=1)
+    At each `Reflection`, the index keeps a share λ of its old value, and takes the rest from the
+    agent's new assessment. With λ = 0.7, an index of 0 and an assessment of -1 give -0.3. Rules
+    read it with `mood`, and a language model is shown it. It needs no other part.
+    """
+
+    sentiment: bool = param(
+        True, "Whether agents have an outlook", live=True, label="Agents have an outlook"
+    )
+    sentiment_persistence: float = param(
+        0.7,
+        "λ, at each reflection",
+        live=True,
+        ge=0,
+        le=1,
+        label="Persistence of sentiment",
+        unit="share",
+    )
 
     index: dict[Thinker, float] = {}
     confidence: dict[Thinker, float] = {}
@@ -75,8 +99,20 @@ class Sentiment(Part):
         has_one = self.sentiment and agent.uses("sentiment")
         return {"outlook": round(self.mood(agent), 2)} if has_one else {}
 
-    @metric
+    @metric(unit="index", reference=0)
     def mean_sentiment(self, world: World) -> float | None:
         """Agents' outlook, from -1 to 1, as damped by their confidence."""
         agents = world.agents(Thinker)
         return sum(map(self.mood, agents)) / len(agents) if agents else None
+
+
+def trait_of(agent: Agent, name: str) -> float:
+    """`Persona.trait`, or a half in a scenario without that part."""
+    persona = agent.world.find_part(Persona)
+    return persona.trait(agent, name) if persona else 0.5
+
+
+def mood_of(agent: Thinker) -> float:
+    """`Sentiment.mood`, or 0 in a scenario without that part."""
+    sentiment = agent.world.find_part(Sentiment)
+    return sentiment.mood(agent) if sentiment else 0

@@ -17,12 +17,20 @@ _WORTH_TELLING = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """A sum of experiences that fades by `discount` an hour. It is 100 at `scale` from `target`."""
+    """One kind of stress, such as hunger. It keeps a sum of an agent's experiences, which fades.
+
+    The score is how far that sum is from `target`, from 0 to 100. With a `scale` of 4 and the other
+    defaults, an experience of size 2 gives a score of 50, and an hour later 45.
+    """
 
     domain: str
+    """The kind of decision on which it weighs, as `Stress.pressure` is asked for it."""
     scale: float
+    """The distance from the target at which the score reaches 100."""
     target: float = 0.0
+    """The sum at which the agent is at ease."""
     discount: float = 0.9
+    """The share of the sum that is left after an hour."""
     lack: str = ""
     """The reason to give while the sum is below its target."""
     actions: tuple[str, ...] = ()
@@ -37,10 +45,26 @@ class Trace:
 
 
 class Stress(Part):
+    """Keeps scores of what each `Thinker` has been through lately, for decisions to read.
+
+    It has no scores of its own, and needs no other part. Add a `Score` in your build. Rules then
+    ask for the `pressure` on a decision, and a language model is shown the scores with their
+    reasons.
+
+        stress.scores["noise"] = Score("sleep", scale=4)
+        stress.feel(person, "noise", 2, "was woken by roadworks")
+        stress.pressure(person, "sleep")  # 0.5, if it is the only score
+    """
+
     stress_mode: Literal["shared", "confined", "off"] = param(
-        "shared", "Whether a score informs all decisions, its own domain's, or none", live=True
+        "shared",
+        "Whether a score informs all decisions, its own domain's, or none",
+        live=True,
+        label="How stress informs decisions",
     )
-    stress_spillover: float = param(0.5, "The weight of other domains' scores", live=True, ge=0)
+    stress_spillover: float = param(
+        0.5, "The weight of other domains' scores", live=True, ge=0, label="Spillover of stress"
+    )
 
     scores: dict[str, Score] = {}
     """Add one in your part's `build`."""
@@ -123,7 +147,7 @@ class Stress(Part):
             }
         }
 
-    @metric
+    @metric(unit="points")
     def mean_stress(self, world: World) -> dict[str, float]:
         """Each score from 0 to 100, over all agents."""
         gaps = [self._gaps(agent) for agent in self.traces]

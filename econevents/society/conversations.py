@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from econevents.engine.declarations import action, derived, observation, record
+from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.times import HOUR
@@ -26,18 +27,32 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Invited:
+    """Announced when `host` has asked `guest` to talk. The guest may `accept` or `decline`."""
+
     guest: Walker
     host: Walker
 
 
 @dataclass(frozen=True)
 class Heard:
+    """Announced for each `listener` when `speaker` says something in a conversation."""
+
     listener: Walker
     speaker: Walker
     text: str
 
 
 class Conversations(Part):
+    """Lets walkers who are in sight of each other talk, and records what they say.
+
+    One person invites, the other accepts or declines, and members then talk until they leave. An
+    invitation lapses after two hours, and so does a conversation in which nothing is said. It needs
+    `Streets`. A language model takes these actions itself, and `SmallTalk` takes them for rule
+    agents.
+    """
+
+    needs = needs(Streets)
+
     invitations: dict[Walker, dict[Walker, int]] = {}
     """For each guest, who has asked, and when."""
     talking: dict[Walker, Conversation] = {}
@@ -48,6 +63,7 @@ class Conversations(Part):
 
     @derived
     def streets(self) -> Streets:
+        """The scenario's `Streets`."""
         return self.world.part(Streets)
 
     def pulse(self, world: World) -> None:

@@ -17,9 +17,10 @@ _OPENING, _SECOND, _RULING = "opening", "second", "ruling"
 
 
 class Councillor(Thinker):
-    """Subclass it with a `ROLE`, and with `prefers` for when rules decide."""
+    """Sits in a council. Subclass it with a `ROLE`, and with `prefers` for when rules decide."""
 
     council: str = ""
+    """The name of the one in which it sits. `Councils.found` sets it."""
 
     def uses(self, faculty: str) -> bool:
         return faculty != "network"
@@ -42,10 +43,25 @@ class Council:
 
 
 class Councils(Part):
+    """Lets groups, such as a cabinet, decide numbers, such as a tax rate, once a pulse.
+
+    Members give their opinions, hear each other's, and give them again. The leader then rules, or
+    the median or the mean is taken. It needs no other part. Call `found` in your build, and read
+    the `decision` when you need it.
+
+        world.part(Councils).found("cabinet", ministers, tax=(0.1, 0, 0.5, "The rate on wages"))
+        rate = world.part(Councils).decision("cabinet")["tax"]
+    """
+
     council_rule: Literal["leader", "vote", "mean", "alone"] = param(
-        "leader", "A ruling after two rounds, their median or mean, or no council", live=True
+        "leader",
+        "A ruling after two rounds, their median or mean, or no council",
+        live=True,
+        label="How councils decide",
     )
-    deference: float = param(0.5, "How far rules move to the others' mean", live=True, ge=0, le=1)
+    deference: float = param(
+        0.5, "How far rules move to the others' mean", live=True, ge=0, le=1, unit="share"
+    )
 
     councils: dict[str, Council] = {}
 
@@ -54,7 +70,10 @@ class Councils(Part):
     def found(
         self, name: str, members: list[Councillor], **agenda: tuple[float, float, float, str]
     ) -> None:
-        """Each item of the agenda is its first value, its least, its most, and what it means."""
+        """Start a council, which the first of its members leads.
+
+        Each item of the agenda is its first value, its least, its most, and what it means.
+        """
         for member in members:
             member.council = name
         limits = {item: terms[1:] for item, terms in agenda.items()}

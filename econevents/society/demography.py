@@ -12,6 +12,7 @@ from econevents.engine.declarations import (
     step,
 )
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
@@ -25,11 +26,28 @@ _NEAREST = 4
 
 
 class Demography(Part):
-    """Childhood is left out: a birth brings an adult, of its parent's class and town."""
+    """Lets a region's settlers be born, age, die and move between settlements.
 
-    birth_rate: float = param(0.025, "For a person, in a year", live=True, ge=0, le=1)
-    death_rate: float = param(0.02, "At 40. It doubles in 17 years", live=True, ge=0, le=1)
-    migration_cost: float = param(1, "Of a move, in the main unit", live=True, ge=0)
+    Childhood is left out: a birth brings an adult, of its parent's class and town. The children of
+    the dead share the estate, and with none, a neighbour has it. No one moves until a rule or a
+    model calls `move_to`. It needs `Region`.
+    """
+
+    needs = needs(Region)
+
+    birth_rate: float = param(
+        0.025, "For a person, in a year", live=True, ge=0, le=1, unit="a year"
+    )
+    death_rate: float = param(
+        0.02,
+        "At 40. It doubles in 17 years",
+        live=True,
+        ge=0,
+        le=1,
+        label="Death rate at 40",
+        unit="a year",
+    )
+    migration_cost: float = param(1, "Of a move, in the main unit", live=True, ge=0, unit="money")
 
     children: dict[Settler, list[Settler]] = {}
     unclaimed: Account
@@ -133,7 +151,7 @@ class Demography(Part):
     def _elsewhere(self, world: World, settler: Settler) -> dict[str, object]:
         return {"nearby": self.neighbours(settler.town), "cost_of_moving": self.migration_cost}
 
-    @metric(cumulative=True)
+    @metric(cumulative=True, unit="count")
     def migrations(self, world: World) -> int:
         """Moves between settlements so far."""
         return self.moves

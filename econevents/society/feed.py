@@ -17,6 +17,7 @@ from econevents.engine.declarations import (
 )
 from econevents.engine.errors import unknown
 from econevents.engine.luck import key_of
+from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY
@@ -47,7 +48,20 @@ class Post:
 
 
 class Feed(Part):
-    feed: bool = param(True, "If not, posts are written and never read", live=True)
+    """Social media: people write posts, and read those of the people whom they follow.
+
+    A post stays in timelines for a day. Each one that is read becomes an `Impression`, to which
+    other parts react. Advertisements and rumours reach people whomever they follow. It needs
+    `Network`. A language model posts and reads for itself, and `Posting` does so for rule agents.
+
+        ee.Simulation("attention", do="rumour(text='The pizza is off', sentiment=-1)@1d")
+    """
+
+    needs = needs(Network)
+
+    feed: bool = param(
+        True, "If not, posts are written and never read", live=True, label="Posts are read"
+    )
 
     recent: dict[Agent, deque[Post]] = {}
     """Each author's, oldest first."""
@@ -69,6 +83,7 @@ class Feed(Part):
 
     @derived
     def network(self) -> Network:
+        """The scenario's `Network`."""
         return self.world.part(Network)
 
     def _publish(
@@ -174,7 +189,7 @@ class Feed(Part):
     def _unread(self, world: World, reader: Thinker) -> dict[str, int]:
         return {"new_posts": len(self.timeline(reader))}
 
-    @metric(cumulative=True)
+    @metric(cumulative=True, unit="count")
     def posts_written(self, world: World) -> int:
         """Posts so far."""
         return self.count

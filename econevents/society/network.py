@@ -42,13 +42,38 @@ _key = attrgetter("_key")
 
 
 class Network(Part):
-    ties: Literal["power law", "small world", "distance"] = param("power law", "How they are drawn")
-    first_ties: int = param(4, "Whom each follows at first; even, in a small world", ge=0, le=100)
-    ties_within: str | None = param(
-        None, "An attribute, such as a town, that bounds ties and groups people"
+    """Keeps who follows whom, and the groups, such as families, that people belong to.
+
+    It draws the first ties among the `Thinker`s that exist when it is built, so list it after the
+    parts that add them. Those who come later start with no ties, unless they are `Born` to a
+    member. `Feed` and `Talk` spread news over it, and `graph` is a NetworkX graph.
+    """
+
+    ties: Literal["power law", "small world", "distance"] = param(
+        "power law", "How they are drawn", label="Pattern of ties"
     )
-    follow_cap: int = param(5, "No one starts to follow more than this", live=True, ge=0)
-    family_size: int = param(4, "Agents in a family, at the start", ge=1)
+    first_ties: int = param(
+        4,
+        "Whom each follows at first; even, in a small world",
+        ge=0,
+        le=100,
+        label="Ties at the start",
+        unit="count",
+    )
+    ties_within: str | None = param(
+        None,
+        "An attribute, such as a town, that bounds ties and groups people",
+        label="Attribute that bounds ties",
+    )
+    follow_cap: int = param(
+        5,
+        "No one starts to follow more than this",
+        live=True,
+        ge=0,
+        label="Most people followed",
+        unit="count",
+    )
+    family_size: int = param(4, "Agents in a family, at the start", ge=1, unit="count")
     recommender: Literal["two-hop", "popularity"] = param("two-hop", "Whom to suggest", live=True)
 
     graph: nx.DiGraph[Thinker]
@@ -134,6 +159,7 @@ class Network(Part):
         self.popular = [person for person, _ in followers.most_common(_MOST_POPULAR)]
 
     def following(self, person: Thinker) -> list[Thinker]:
+        """The people whom someone follows."""
         return [other for other in self.graph.succ.get(person, ()) if other._present]
 
     def circles(self, person: Thinker) -> dict[str, list[Thinker]]:
@@ -203,7 +229,7 @@ class Network(Part):
             return {}
         return {"you_follow": self.following(person), "suggested": self.recommend(person)}
 
-    @metric
+    @metric(unit="index")
     def follower_gini(self, world: World) -> float:
         """How unequal the numbers of followers are."""
         return gini([count for _, count in self.graph.in_degree])

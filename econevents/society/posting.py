@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import exp
 
 from econevents.engine.declarations import derived, on, param
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import HOUR
 from econevents.engine.world import World
@@ -27,22 +28,58 @@ class Mind:
 
 
 class Posting(Part):
-    hours_between_looks: float = param(3, "At the feed, on average", live=True, ge=0.1, le=1e6)
-    posting_chance: float = param(0.05, "At each look, when calm", live=True, ge=0, le=1)
-    sharing_chance: float = param(0.1, "That a post is worth passing on", live=True, ge=0, le=1)
+    """Has rule agents look at the feed now and then, and post what is on their mind.
+
+    They post about what they have lived through, and sometimes pass on what they have read. One
+    post makes the next more likely, so posts come in bursts. Complaints that they read add to their
+    stress, and they may drop a gloomy author. It needs `Feed` and `Stress`.
+    """
+
+    needs = needs(Feed, Stress)
+
+    hours_between_looks: float = param(
+        3,
+        "At the feed, on average",
+        live=True,
+        ge=0.1,
+        le=1e6,
+        label="Time between looks at the feed",
+        unit="hours",
+    )
+    posting_chance: float = param(
+        0.05,
+        "At each look, when calm",
+        live=True,
+        ge=0,
+        le=1,
+        label="Chance of posting",
+        unit="share",
+    )
+    sharing_chance: float = param(
+        0.1,
+        "That a post is worth passing on",
+        live=True,
+        ge=0,
+        le=1,
+        label="Chance of passing a post on",
+        unit="share",
+    )
 
     users: dict[Thinker, Mind] = {}
 
     @derived
     def feed(self) -> Feed:
+        """The scenario's `Feed`."""
         return self.world.part(Feed)
 
     @derived
     def stress(self) -> Stress:
+        """The scenario's `Stress`."""
         return self.world.part(Stress)
 
     @property
     def minds(self) -> Minds:
+        """The scenario's `Minds`, or one that drives no one."""
         return Minds.of(self.world)
 
     def build(self, world: World) -> None:

@@ -1,11 +1,13 @@
 """The rule by which people chat: now and then, in the evening, passing on what they remember."""
 
 from econevents.engine.declarations import derived, on, param
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR, MINUTE
 from econevents.engine.world import World
 from econevents.geography import Walker
-from econevents.minds import Memories, Minds, Persona, Thinker
+from econevents.minds import Memories, Minds, Thinker
+from econevents.minds.outlook import trait_of
 from econevents.society.conversations import Conversations, Heard, Invited
 
 _EVENING = 19 * HOUR
@@ -13,18 +15,36 @@ _WAITS = 20 * MINUTE
 
 
 class SmallTalk(Part):
-    chats_per_day: float = param(0.2, "How often one looks for company", live=True, ge=0, le=0.5)
+    """Has rule agents chat with someone in sight, on some evenings after seven.
+
+    It needs `Conversations`. With `Persona`, the sociable chat more. With `Memories`, each tells
+    their latest memory and the listener keeps it, so that news spreads by word of mouth.
+    """
+
+    needs = needs(Conversations)
+
+    chats_per_day: float = param(
+        0.2,
+        "How often one looks for company",
+        live=True,
+        ge=0,
+        le=0.5,
+        label="Chats sought",
+        unit="a day",
+    )
 
     @derived
     def conversations(self) -> Conversations:
+        """The scenario's `Conversations`."""
         return self.world.part(Conversations)
 
     @property
     def minds(self) -> Minds:
+        """The scenario's `Minds`, or one that drives no one."""
         return Minds.of(self.world)
 
     def _sociability(self, person: Walker) -> float:
-        return self.world.part(Persona).trait(person, "sociability")
+        return trait_of(person, "sociability")
 
     def pulse(self, world: World) -> None:
         if world.now % DAY != _EVENING:
@@ -69,17 +89,19 @@ class SmallTalk(Part):
 
     def _speak(self, world: World, person: Walker) -> None:
         if person in self.conversations.talking:
-            stored = world.part(Memories).stored.get(person) if world.params.memory else None
+            memories = world.find_part(Memories)
+            stored = memories.stored.get(person) if memories and memories.memory else None
             self.conversations.talk(person, stored[-1].text if stored else "Good to see you.")
 
     @on(Heard)
     def _listen(self, world: World, news: Heard) -> None:
-        listener, memories = news.listener, world.part(Memories)
+        listener, memories = news.listener, world.find_part(Memories)
         if self.minds.drives(listener):
             return
-        told = memories.stored.get(news.speaker)
+        told = memories.stored.get(news.speaker) if memories else None
         if (
             isinstance(listener, Thinker)
+            and memories
             and memories.memory
             and told
             and told[-1].text == news.text

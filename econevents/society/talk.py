@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from econevents.engine.declarations import action, metric, param, record
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import HOUR
 from econevents.engine.world import World
@@ -15,12 +16,35 @@ _FARTHEST = 3
 
 
 class Talk(Part):
-    talk: bool = param(True, "If not, no one hears what is said", live=True)
-    response_chance: float = param(0.05, "That a listener responds", live=True, ge=0, le=1)
+    """Spreads what someone says to their friends, family and neighbours, wherever they are.
+
+    Each listener gets an `Impression`, to which other parts react. A few pass the remark on an hour
+    later, up to three times over. It needs `Network`. No one speaks until a rule or a model calls
+    `say`.
+
+        world.part(Talk).say(farmer, "Times are hard.", "times", -0.8)
+    """
+
+    needs = needs(Network)
+
+    talk: bool = param(
+        True, "If not, no one hears what is said", live=True, label="Remarks are heard"
+    )
+    response_chance: float = param(
+        0.05,
+        "That a listener responds",
+        live=True,
+        ge=0,
+        le=1,
+        label="Chance of a response",
+        unit="share",
+    )
 
     hearings: int = 0
 
-    remarks = record(speaker="agent", topic=str, sentiment=float, text=str, hops=int, listeners=int)
+    remarks = record(
+        speaker="agent", topic=str, sentiment=float, text=str, hops="count", listeners="count"
+    )
 
     @action
     def say(self, speaker: Thinker, text: str, topic: str, sentiment: Tone) -> None:
@@ -49,7 +73,7 @@ class Talk(Part):
         elif listener.busy_until <= world.now:
             minds.think(listener, urgent=True)
 
-    @metric(cumulative=True)
+    @metric(cumulative=True, unit="count")
     def remarks_heard(self, world: World) -> int:
         """Remarks so far, counted once for each listener."""
         return self.hearings

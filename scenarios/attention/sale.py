@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import econevents as ee
-from econevents.economy import Business, Discounts, Owners, Purchase, Shops
+from econevents.economy import Business, Discounts, Owners, Purchase, Shops, Turnover
 from econevents.society import Feed
 
 NAME, DISH = "The Pizzeria", "fresh pizza"
@@ -12,9 +12,23 @@ STOCK = 20
 
 
 class PizzaSale(ee.Part):
-    sale_discount: float = ee.param(0.4, "The share off", ge=0, lt=1)
-    sale_hours: tuple[int, int] = ee.param((96, 156), "When it begins and ends")
-    promotion_hours: int | None = ee.param(12, "Between its posts in the sale, if any", ge=1)
+    """Turns a busy restaurant into a pizzeria with one dish, and holds a sale there.
+
+    It comes after the parts that open and run the businesses, and needs `Discounts`. With a `Feed`,
+    the pizzeria also advertises while the sale lasts.
+    """
+
+    needs = ee.needs(Discounts, after=[Shops, Turnover, Owners])
+
+    sale_discount: float = ee.param(
+        0.4, "The share off", ge=0, lt=1, label="Discount in the sale", unit="share"
+    )
+    sale_hours: tuple[int, int] = ee.param(
+        (96, 156), "When it begins and ends", label="Start and end of the sale", unit="hours"
+    )
+    promotion_hours: int | None = ee.param(
+        12, "In the sale, if any", ge=1, label="Time between advertisements", unit="hours"
+    )
 
     pizzeria: Business
     sold: int = 0
@@ -46,7 +60,8 @@ class PizzaSale(ee.Part):
 
     def advertise(self, world: ee.World) -> None:
         offer = f"{self.sale_discount:.0%} off" if self.sale_discount else "on the menu"
-        world.part(Feed).promote(world, NAME, f"Pizza is {offer} at {NAME}.")
+        if feed := world.find_part(Feed):
+            feed.promote(world, NAME, f"Pizza is {offer} at {NAME}.")
 
     @ee.on(Purchase)
     def count_and_restock(self, world: ee.World, sale: Purchase) -> None:
@@ -59,7 +74,7 @@ class PizzaSale(ee.Part):
         if business is not self.pizzeria:
             usual(business)
 
-    @ee.metric(cumulative=True)
+    @ee.metric(cumulative=True, unit="count", leads=True)
     def pizzas_sold(self, world: ee.World) -> int:
         """Pizzas sold so far."""
         return self.sold

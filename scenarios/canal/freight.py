@@ -7,7 +7,7 @@ import econevents as ee
 from econevents.economy import JobMarkets, Trade
 from econevents.geography import Climate, Region
 
-from .realm import Town, in_month
+from .realm import Realm, Town, in_month
 from .state import State
 
 WAGES = {"farmer": 10, "merchant": 30, "soldier": 20, "canal worker": 15}
@@ -19,9 +19,22 @@ REACH_KM = 80
 
 
 class Freight(ee.Part):
-    sea_route: bool = ee.param(True, "Whether the sea route opens", live=True)
-    sea_route_year: int = ee.param(6, "When", ge=3)
-    upkeep_efficiency: float = ee.param(1, "Multiplies what upkeep restores", live=True, ge=0)
+    """Silts and dredges the canal each year, and turns its traffic into jobs in the towns.
+
+    Once the sea route opens, the government may send freight that way. Merchants near the canal
+    then lose their places, and so do the workers who keep it up. It comes after `Realm` and
+    `State`. It needs `JobMarkets`, and `Climate`, since bad years silt the canal.
+    """
+
+    needs = ee.needs(Region, Climate, JobMarkets, after=[Realm, State])
+
+    sea_route: bool = ee.param(
+        True, "Whether the sea route opens", live=True, label="The sea route opens"
+    )
+    sea_route_year: int = ee.param(6, "When", ge=3, label="Year in which the sea route opens")
+    upkeep_efficiency: float = ee.param(
+        1, "Multiplies what upkeep restores", live=True, ge=0, label="Efficiency of upkeep"
+    )
     trade_makes_jobs: bool = ee.param(True, "If not, jobs stay as they began", live=True)
 
     has_sea: bool = False
@@ -42,9 +55,11 @@ class Freight(ee.Part):
         jobs.match()
 
     def size(self) -> float:
+        """How many people a town had at the start."""
         return float(self.world.params.residents / len(self.world.agents(Town)))
 
     def open_places(self, town: Town, traffic: float, upkeep: float) -> int:
+        """Set a town's places for merchants, canal workers and soldiers, and return their sum."""
         trades, army = self.world.part(JobMarkets).trades, self.world.part(State).policy()["army"]
         exposure = exp(-town.to_canal_km / REACH_KM)
         shares = {
@@ -68,6 +83,7 @@ class Freight(ee.Part):
             self.has_sea = is_open
 
     def ship(self, world: ee.World) -> None:
+        """Silt and restore the canal, send the year's freight, and fill the jobs that result."""
         policy, climate = world.part(State).policy(), world.part(Climate)
         stretches = world.part(Region).stretches
         canal = [each for each in stretches if each.kind == "canal"]
@@ -83,7 +99,7 @@ class Freight(ee.Part):
             self.open_places(town, *levels)
         world.part(JobMarkets).match()
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def canal_traffic(self, world: ee.World) -> float:
         """Relative to a sound canal with all the freight."""
         return self.traffic

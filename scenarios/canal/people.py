@@ -16,6 +16,15 @@ SPEAKS, MOVES, SWAYED = 0.1, 0.05, 0.05
 
 
 class Villagers(ee.Part):
+    """Pays the villagers and charges their living costs, and decides for them by rule.
+
+    Contentment follows pay, and what others say. Someone with no job takes any honest one. If there
+    is none, they may join the rebels or move to a town nearby. It needs `JobMarkets`, `Freight`,
+    `Rebellion`, `Demography` and `Talk`.
+    """
+
+    needs = ee.needs(JobMarkets, Freight, Rebellion, Demography, Talk)
+
     jobless: dict[Town, float] = {}
     """Each town's share, at the last payday."""
 
@@ -64,7 +73,7 @@ class Villagers(ee.Part):
         rising = isinstance(villager.town, Town) and villager.town.rising
         return {"contentment": round(villager.content, 2), "town_in_revolt": rising}
 
-    @ee.metric
+    @ee.metric(unit="share")
     def jobless_in(self, world: ee.World) -> dict[Town, float]:
         """The share of each town's people with no job. A rebel has one."""
         return self.jobless

@@ -15,15 +15,21 @@ SYLLABLES = ("Or", "Vel", "Tam", "Isk", "Bru", "Neth", "Quo", "Sar", "Eld"), ("a
 
 
 class Town(Settlement):
+    """A settlement on the canal, or inland with a road to it."""
+
     markets: int
     """From 1 to 3. Each employs merchants."""
     canal_km: float = 0.0
     """Within its bounds."""
     to_canal_km: float = 0.0
+    """0 for a town on the canal."""
     rising: bool = False
+    """Whether it rose in revolt at the last campaign."""
 
 
 class Villager(Settler, Chooser):
+    """Someone who works, moves or rebels, and decides which once a year."""
+
     ROLE = (
         f"{SETTING} Once a year you decide what to do. Living costs 8 a year, and wages are "
         "taxed. Anyone may join the rebels, who pay their own, or leave them."
@@ -39,7 +45,16 @@ def in_month(world: ee.World, month: int, method: Callable[[ee.World], None]) ->
 
 
 class Realm(ee.Part):
-    residents: int = ee.param(2000, "Shared equally among the towns", ge=270, le=1_000_000)
+    """Founds the 27 towns, joins them by canal, road and sea, and adds their villagers.
+
+    The sea route starts closed. It needs `Region`, which keeps the routes.
+    """
+
+    needs = ee.needs(Region)
+
+    residents: int = ee.param(
+        2000, "Shared equally among the towns", ge=270, le=1_000_000, unit="count"
+    )
 
     def build(self, world: ee.World) -> None:
         names = [first + last for last in SYLLABLES[1] for first in SYLLABLES[0]]

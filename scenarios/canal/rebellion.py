@@ -9,7 +9,7 @@ from econevents.geography import Region, Settler
 from econevents.society import Councillor, Councils
 
 from .freight import Freight
-from .realm import SETTING, Town, in_month
+from .realm import SETTING, Realm, Town, in_month
 from .state import State
 
 REBEL_WAGE, LOOTED = 8, 0.2
@@ -18,6 +18,8 @@ UNREST = 4
 
 
 class Chief(Councillor):
+    """One of the rebels' council of three."""
+
     ROLE = f"{SETTING} You sit in the council of the rebels, who live by loot and want to grow."
 
     daring: float
@@ -27,10 +29,19 @@ class Chief(Councillor):
 
 
 class Rebellion(ee.Part):
+    """Offers the trade of rebel in every town, and lets the rebels rise and loot once a year.
+
+    The more of a town's people are rebels, the likelier it is to rise, unless its garrison is too
+    strong. It comes after `Realm`, and needs `JobMarkets` and `Councils`. It also needs `State`,
+    whose treasury it loots, and `Freight`, whose markets it pays for propaganda.
+    """
+
+    needs = ee.needs(Region, State, Freight, JobMarkets, Councils, after=[Realm])
+
     chest: ee.Account
     risings: int = 0
 
-    battles = ee.record(town=str, rebels=int, soldiers=int, loot=int)
+    battles = ee.record(town="agent", rebels="count", soldiers="count", loot="money")
 
     def build(self, world: ee.World) -> None:
         self.chest = world.open_account(world.money(world.params.residents))
@@ -58,6 +69,7 @@ class Rebellion(ee.Part):
         in_month(world, 10, self.campaign)
 
     def campaign(self, world: ee.World) -> None:
+        """Pay for the year's propaganda, and see which towns rise."""
         spent = round(self.plans()["propaganda"] * self.chest.balance)
         world.pay(self.chest, world.part(Freight).markets, spent, "propaganda")
         for town in world.agents(Town):
@@ -69,6 +81,7 @@ class Rebellion(ee.Part):
                 self.fight(town, rebels, soldiers)
 
     def band(self, town: Town, trade: str) -> list[Settler]:
+        """Those in a town who follow a trade."""
         jobs = self.world.part(JobMarkets)
         return [each for each in self.world.part(Region).people(town) if jobs.job(each) == trade]
 
@@ -94,18 +107,18 @@ class Rebellion(ee.Part):
         counts = {t.name: [len(self.band(t, side)) for side in sides] for t in world.agents(Town)}
         return {"chest": self.chest.balance // 100, "rebels_and_soldiers_by_town": counts}
 
-    @ee.metric
+    @ee.metric(unit="per million people")
     def onsets_per_million(self, world: ee.World) -> dict[Town, float]:
         """Each town's risings in the year, for a million people."""
         people = world.part(Region).people
         return {t: 1e6 * t.rising / max(len(people(t)), 1) for t in world.agents(Town)}
 
-    @ee.metric
+    @ee.metric(unit="count")
     def soldiers_in(self, world: ee.World) -> dict[Town, int]:
         """Each town's garrison."""
         return {town: len(self.band(town, "soldier")) for town in world.agents(Town)}
 
-    @ee.metric(cumulative=True)
+    @ee.metric(cumulative=True, unit="count", leads=True)
     def rebellions(self, world: ee.World) -> int:
         """Risings so far."""
         return self.risings

@@ -8,12 +8,14 @@ from econevents.economy import JobMarkets
 from econevents.geography import Climate, Region, Settler
 from econevents.society import Councillor, Councils
 
-from .realm import SETTING, Town
+from .realm import SETTING, Realm, Town
 
 Leg = tuple[ee.Account, ee.Account, int, str]
 
 
 class Minister(Councillor):
+    """One of the government's council of three."""
+
     ROLE = (
         f"{SETTING} You sit in the council of the realm's government, which must bring the "
         "capital its grain, keep order, and pay its way."
@@ -38,6 +40,15 @@ class Minister(Councillor):
 
 
 class State(ee.Part):
+    """The government: a treasury, a tax on wages, and three ministers who set each year's policy.
+
+    They decide the tax rate, the size of the army, the canal's upkeep and its share of the freight.
+    It comes after `JobMarkets`, whose payslips it taxes. It needs `Realm`, `Councils`, and
+    `Climate` for what farmers lose to the weather.
+    """
+
+    needs = ee.needs(Region, Realm, Climate, Councils, after=[JobMarkets])
+
     treasury: ee.Account
 
     taxes = ee.flow("tax", doc="Tax collected so far")
@@ -57,9 +68,11 @@ class State(ee.Part):
         )
 
     def policy(self) -> dict[str, float]:
+        """The council's latest `tax`, `army`, `canal_share` and `upkeep`."""
         return self.world.part(Councils).decision("government")
 
     def books(self) -> dict[str, float]:
+        """What ministers know: the cost of each route, the treasury, revolts and joblessness."""
         world, region = self.world, self.world.part(Region)
         south, north = region.named("Southmouth"), region.named("Highseat")
         costs = {f"freight_by_{way}": region.freight(south, way)[north] for way in ("canal", "sea")}

@@ -17,6 +17,8 @@ ALONE_KM = 5
 
 
 class Village(Settlement):
+    """One square of the plain. Its fields are watered by a river nearby, or by a canal."""
+
     row: int
     to_river_km: float = 0.0
     has_canal: bool = False
@@ -26,6 +28,8 @@ class Village(Settlement):
 
 
 class Farmer(Settler, Chooser):
+    """A household with a field."""
+
     ROLE = (
         "You farm on a dry plain, through which the Slow River runs. Money is counted in grain, "
         f"and living costs {LIVING_COSTS} a year. A field needs water from a river within "
@@ -37,14 +41,26 @@ class Farmer(Settler, Chooser):
 
 
 class Plain(ee.Part):
-    river_shifts: bool = ee.param(True, "Whether its middle reach moves east", live=True)
-    shift_year: int = ee.param(8, "When", ge=5)
-    shift_km: float = ee.param(10, "How far", ge=0, le=15)
-    dry_yield: float = ee.param(0.5, "Of a field with no water", live=True, ge=0, le=1)
+    """Lays out 120 villages and their farmers, moves the river, and brings in each harvest.
+
+    A field with no water yields only a share of the usual crop. It comes after `Demography`, whose
+    children it brings up. It needs `Region`, and `Climate` for the weather.
+    """
+
+    needs = ee.needs(Region, Climate, after=[Demography])
+
+    river_shifts: bool = ee.param(
+        True, "Whether its middle reach moves east", live=True, label="The river shifts"
+    )
+    shift_year: int = ee.param(8, "When", ge=5, label="Year of the shift")
+    shift_km: float = ee.param(10, "How far", ge=0, le=15, label="Distance of the shift", unit="km")
+    dry_yield: float = ee.param(
+        0.5, "Of a field with no water", live=True, ge=0, le=1, unit="share"
+    )
 
     fields: ee.Account
 
-    harvests = ee.flow("harvest", doc="All harvests so far")
+    harvests = ee.flow("harvest", doc="All harvests so far", leads=True)
 
     def build(self, world: ee.World) -> None:
         self.fields = world.open_account(outside=True, sector="fields")
@@ -60,6 +76,7 @@ class Plain(ee.Part):
         self.lay_river(0)
 
     def lay_river(self, east_km: float) -> None:
+        """Put the middle reach so far east, and measure each village's distance from the river."""
         course = [(east_km * (row in SHIFTING_ROWS), CELL_KM * row) for row in range(ROWS)]
         self.world.part(Region).rivers = [[(float(x), float(y)) for x, y in course]]
         for village in self.world.agents(Village):

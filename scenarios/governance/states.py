@@ -13,8 +13,21 @@ LEAVES = 0.03
 
 
 class States(ee.Part):
-    canal_cost: float = ee.param(6, "For a kilometre, each year", live=True, ge=0)
-    digging_years: int = ee.param(2, "Of tribute, before water flows", live=True, ge=0)
+    """Lets the farmers of each dry village pledge tribute for a canal, and collects it yearly.
+
+    A village is a state for as long as its pledges cover the cost, which grows with its distance
+    from the river. Where there is no state, some farmers leave for watered land. It needs `Plain`,
+    `Region` and `Demography`.
+    """
+
+    needs = ee.needs(Plain, Region, Demography)
+
+    canal_cost: float = ee.param(
+        6, "For a kilometre, each year", live=True, ge=0, label="Cost of a canal", unit="money"
+    )
+    digging_years: int = ee.param(
+        2, "Before water flows", live=True, ge=0, label="Time to dig a canal", unit="years"
+    )
 
     pledges: dict[Settler, int] = {}
     """The most that each will pay this year."""
@@ -23,12 +36,13 @@ class States(ee.Part):
     paying: dict[Village, float] = {}
     diggers: ee.Account
 
-    tribute_paid = ee.flow("tribute", doc="Tribute so far")
+    tribute_paid = ee.flow("tribute", doc="Tribute so far", leads=True)
 
     def build(self, world: ee.World) -> None:
         self.diggers = world.open_account(outside=True, sector="diggers")
 
     def cost(self, village: Village) -> int:
+        """Of a year of a village's canal, in minor units."""
         return self.world.money(self.canal_cost * village.to_river_km)
 
     @ee.action
@@ -56,6 +70,7 @@ class States(ee.Part):
         world.schedule(self.assemble, after=world.scenario.pulse - 2)
 
     def assemble(self, world: ee.World) -> None:
+        """Collect the tribute wherever the pledges cover the cost. Elsewhere, any state falls."""
         standing, self.paying = {}, {}
         for village in world.agents(Village):
             people = world.part(Region).people(village)
@@ -78,22 +93,22 @@ class States(ee.Part):
             "years_until_water": max(0, self.digging_years - self.years.get(village, 0)),
         }
 
-    @ee.metric
+    @ee.metric(unit="share")
     def state_in(self, world: ee.World) -> dict[Village, bool]:
         """Whether each village is a state."""
         return {village: village in self.years for village in world.agents(Village)}
 
-    @ee.metric
+    @ee.metric(unit="share")
     def canal_in(self, world: ee.World) -> dict[Village, bool]:
         """Whether each has a working canal."""
         return {village: village.has_canal for village in world.agents(Village)}
 
-    @ee.metric
+    @ee.metric(unit="money")
     def tribute_in(self, world: ee.World) -> dict[Village, float]:
         """What a household there paid in the year."""
         return {village: self.paying.get(village, 0) for village in world.agents(Village)}
 
-    @ee.metric
+    @ee.metric(unit="count", leads=True)
     def states(self, world: ee.World) -> int:
         """Villages that are states."""
         return len(self.years)

@@ -8,7 +8,7 @@ from econevents.geography import Region
 from econevents.minds import Choosing
 from econevents.society import Network
 
-from .villages import ABLE, UNDERSTANDS, Villager
+from .villages import ABLE, UNDERSTANDS, Announcement, Villager
 
 TOLD_PRIOR = 0.1
 """With no common knowledge, the belief that someone was told."""
@@ -28,13 +28,22 @@ def loss_of_face(told: float, hope: float, weight: float) -> float:
 
 
 class Asking(ee.Part):
+    """Lets villagers who do not understand the rule ask a neighbour, at some loss of face.
+
+    Asking suggests that one is not able, the more so if all know that one was told. A villager asks
+    if the hope of an answer outweighs that and the trouble. It needs `Announcement`, `Network` and
+    `Region`.
+    """
+
+    needs = ee.needs(Announcement, Network, Region)
+
     image_weight: float = ee.param(
-        2, "What a loss of face costs, an answer being 1", live=True, ge=0
+        2, "An answer being worth 1", live=True, ge=0, label="Cost of losing face"
     )
 
     talks: int = 0
 
-    questions = ee.record(asker=str, asked=str, learned=bool)
+    questions = ee.record(asker="agent", asked="agent", learned=bool)
 
     @ee.action
     def ask(self, asker: Villager, whom: Villager) -> ee.Result | bool:
@@ -83,7 +92,7 @@ class Asking(ee.Part):
                 if self.ask(asker, whom).value:
                     break
 
-    @ee.metric(cumulative=True)
+    @ee.metric(cumulative=True, unit="per villager", leads=True)
     def conversations(self, world: ee.World) -> float:
         """So far, for each villager."""
         return self.talks / len(world.agents(Villager))

@@ -15,6 +15,8 @@ QUESTIONS = 10
 
 
 class Villager(Settler, Chooser):
+    """Someone who may be `told` the rule, and `knows` it more often if `able`."""
+
     ROLE = (
         "You live in a village in a farming district, where the old tokens have just been "
         "withdrawn as money, under rules that are hard to follow. Before long you will choose "
@@ -28,8 +30,10 @@ class Villager(Settler, Chooser):
 
 
 class Villages(ee.Part):
-    villages: int = ee.param(24, ge=1, le=1000)
-    village_size: int = ee.param(50, ge=10, le=1000)
+    """Adds the villages and their people, about half of whom are able. It needs no other part."""
+
+    villages: int = ee.param(24, ge=1, le=1000, unit="count")
+    village_size: int = ee.param(50, ge=10, le=1000, label="People in a village", unit="count")
 
     def build(self, world: ee.World) -> None:
         for index in range(self.villages):
@@ -41,20 +45,36 @@ class Villages(ee.Part):
 
 
 class Announcement(ee.Part):
+    """Gives the pamphlet to a few in each village, or to all, and ends with a quiz and a choice.
+
+    The few are those with the most followers. So it comes after `Villages` and then `Network`, and
+    it needs `Region`.
+    """
+
+    needs = ee.needs(Region, after=[Villages, Network])
+
     delivery: Literal["seed", "broadcast"] = ee.param("seed", "Tell a few, or all")
     common_knowledge: bool = ee.param(False, "Whether all are told who was told")
-    seeds_per_village: int = ee.param(5, "The best followed", ge=1)
-    rounds: int = ee.param(3, "Days of talk before the quiz and the choice", ge=1)
+    seeds_per_village: int = ee.param(
+        5, "The best followed", ge=1, label="People told in a village", unit="count"
+    )
+    rounds: int = ee.param(
+        3, "Days of talk before the quiz and the choice", ge=1, label="Time to talk", unit="days"
+    )
 
     researchers: ee.Account
     scores: dict[str, float] = {}
 
     def build(self, world: ee.World) -> None:
         self.researchers = world.open_account(outside=True, sector="researchers")
-        followers = world.part(Network).graph.in_degree
+        graph = world.part(Network).graph
+        if not all(person in graph for person in world.agents(Villager)):
+            raise ee.ScenarioError(
+                "Network has left out the villagers. List Network after Villages."
+            )
         for village in world.agents(Settlement):
             people = [p for p in world.part(Region).people(village) if isinstance(p, Villager)]
-            people.sort(key=lambda person: -followers[person])
+            people.sort(key=lambda person: -graph.in_degree[person])
             for person in people[: self.seeds_per_village if self.delivery == "seed" else None]:
                 person.told = True
                 person.knows = person.random("reading").chance(UNDERSTANDS[person.able])
@@ -92,12 +112,12 @@ class Announcement(ee.Part):
             )
         return seen
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True, reference=0.5)
     def knowledge(self, world: ee.World) -> float | None:
         """The mean share of right answers in the quiz."""
         return self.scores.get("quiz")
 
-    @ee.metric
+    @ee.metric(unit="share", leads=True)
     def right_choice(self, world: ee.World) -> float | None:
         """The share who took the token, which is worth more."""
         return self.scores.get("choice")

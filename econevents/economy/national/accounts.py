@@ -12,16 +12,23 @@ from econevents.economy.national.jobs import JobMarket
 from econevents.economy.national.month import Stage, hold
 from econevents.economy.national.people import People
 from econevents.engine.declarations import metric, on
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
 
 class NationalAccounts(Part):
-    """GDP is counted twice: from buyers' payments, and from wages and each firm's own books.
+    """Closes each month's books, and publishes GDP, prices, wages and inflation.
 
-    Both counts add the change in unsold goods, at the month's mean price. They agree by identity,
-    so a gap shows a payment that the books have missed.
+    GDP is counted twice: from buyers' payments, and from wages and each firm's own books. Both
+    counts add the change in unsold goods, at the month's mean price. They agree by identity, so a
+    gap shows a payment that the books have missed.
+
+    It comes after `People`, `Firms` and `Banking`, and needs `JobMarket` and `GoodsMarket`. Without
+    it, the central bank and the rules go on seeing the first month's figures.
     """
+
+    needs = needs(JobMarket, GoodsMarket, after=[People, Firms, Banking])
 
     before: dict[str, int] = {}
     """Running totals, as the last month closed."""
@@ -108,17 +115,17 @@ class NationalAccounts(Part):
         """The month's wages and gross operating surplus."""
         return self.month.get("income")
 
-    @metric(money=True)
+    @metric(money=True, leads=True)
     def real_gdp(self, world: World) -> float | None:
         """The month's output, at the first price."""
         return self.month.get("real")
 
-    @metric
+    @metric(unit="share")
     def investment_rate(self, world: World) -> float | None:
         """Capital and research, as a share of GDP."""
         return self.month["investment"] / gdp if (gdp := self.month.get("spending")) else None
 
-    @metric
+    @metric(unit="share", reference=0)
     def saving_rate(self, world: World) -> float | None:
         """The share of the month's disposable income that households did not spend."""
         return self.month.get("saving")
@@ -138,12 +145,12 @@ class NationalAccounts(Part):
         """The mean wage for an average hour."""
         return self.history[-1].wage
 
-    @metric
+    @metric(unit="share", leads=True, reference="inflation_target")
     def inflation(self, world: World) -> float | None:
         """Of the price level, over twelve months."""
         return self.history[-1].inflation
 
-    @metric
+    @metric(unit="share")
     def wage_inflation(self, world: World) -> float | None:
         """Of the wage level, over twelve months."""
         return self.history[-1].wage_inflation
@@ -168,7 +175,7 @@ class NationalAccounts(Part):
         """Profits and consumer surplus together."""
         return self.gained + sum(self.profits.values())
 
-    @metric
+    @metric(unit="index")
     def gini(self, world: World) -> float:
         """Of households' deposits."""
         return measures.gini([each.deposit.balance for each in world.agents(Household)])

@@ -23,20 +23,29 @@ class Buyer(Chooser):
     """A household or a firm. Its money is a deposit at the bank."""
 
     deposit: Account
+    """Its money."""
     policy: str = "full"
     """Without a model, `plain` and `full` follow the adaptive rule."""
     suppliers: list[int] = []
     """Places in `Firms.active`, so that a failed firm's successor has its customers."""
 
     def uses(self, faculty: str) -> bool:
+        """Whether its policy has a `model`, a `memory`, a `persona` or a `sentiment`."""
         return faculty in _FACULTIES.get(self.policy, ())
 
     def followed(self) -> str:
+        """The policy that decides for it now, which is `adaptive` while a model does not."""
         is_idle = self.policy in ("plain", "full") and not Minds.of(self.world).drives(self)
         return "adaptive" if is_idle else self.policy
 
 
 class Household(Buyer):
+    """One worker and consumer. Each month it plans how much to work and how much to spend.
+
+    Its money is in `deposit`, and `policy` names the rule or the model by which it plans. Amounts
+    of money are in minor units, and goods are counted in pieces.
+    """
+
     ROLE = (
         "You are a household. Each month you plan how much of your time to offer for work, and "
         "how much of your money to spend. What you keep earns interest. Income is taxed, and the "
@@ -46,6 +55,7 @@ class Household(Buyer):
     skill: float
     """What its hour is worth, in average hours."""
     employer: Firm | None = None
+    """None while it has no job."""
     work: float = 0.95
     """The share of full time that it offers. At 0 it is out of the labour force."""
     consume: float = 0.5
@@ -73,6 +83,13 @@ class Household(Buyer):
 
 
 class Firm(Buyer):
+    """Makes the one good from labour and capital. Each month it plans its price, wage and staff.
+
+    Its money is in `deposit`, and `policy` names the rule or the model by which it plans. Amounts
+    of money are in minor units, and goods are counted in pieces. From `output` on, the fields are
+    last month's books.
+    """
+
     ROLE = (
         "You run a firm, which makes one good with labour and capital. Each month you plan its "
         "price, its wage, its staff, and what it spends on capital and on research. A firm that "
@@ -80,40 +97,60 @@ class Firm(Buyer):
     )
 
     stock: Account
+    """Its unsold goods."""
     capital: Account
+    """Its plant, in pieces of the same good."""
     productivity: float
+    """Multiplies what its labour and capital make."""
     price: int
+    """Of one piece."""
     wage: int
     """For an average hour."""
     positions: int = 0
+    """How many workers it wants."""
     investment: int = 0
+    """What it plans to spend on capital this month."""
     research: int = 0
-    """What it plans to spend this month."""
+    """What it plans to spend on research this month."""
     strategy: str = "usual"
+    """`usual`, `cuts` (its price) or `innovates`, as `FirmRules` has it."""
     place: int
+    """Its index in `Firms.active`."""
     turn: int
-    """Its place among all firms, and among those that take a model. A successor keeps both."""
+    """Its place among the firms that take a model. A successor keeps both places."""
     staff: list[Household] = []
+    """The households that work for it."""
     debt: int = 0
-    # Last month's books. Goods are in pieces.
+    """What it owes the bank."""
     output: int = 0
+    """Pieces made."""
     offered: int = 0
+    """Pieces on sale as the market opened."""
     demand: int = 0
+    """Pieces that buyers asked for, whether or not it had them."""
     sales: int = 0
+    """What buyers paid it."""
     wages: int = 0
+    """What it paid its staff."""
     researched: int = 0
+    """What it spent on research."""
     profit: int = 0
+    """Sales, less wages, research, wear and interest."""
     applicants: int = 0
+    """Applications from people with no job."""
     openings: int = 0
+    """Its unfilled positions, as hiring began."""
 
     def uses(self, faculty: str) -> bool:
-        most = self.world.params.llm_agents
+        most = Minds.of(self.world).llm_agents
         return super().uses(faculty) and (faculty != "model" or most is None or self.turn < most)
 
     def labour(self) -> float:
+        """What its staff work in a month, in average hours."""
         return sum([worker.labour() for worker in self.staff])
 
     def makes(self, labour: float) -> float:
+        """The pieces that so many hours would make with its capital, by a Cobb-Douglas function."""
         capital = self.capital.balance
         return float(self.productivity * capital**CAPITAL_SHARE * labour ** (1 - CAPITAL_SHARE))
 
@@ -123,6 +160,8 @@ class Firm(Buyer):
 
 @dataclass(frozen=True)
 class LaidOff:
+    """Announced when a household loses its job because its firm has shrunk or failed."""
+
     household: Household
 
 

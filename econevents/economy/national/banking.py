@@ -6,15 +6,46 @@ from econevents.economy.national.firms import Firms
 from econevents.economy.national.month import Stage, hold
 from econevents.engine.declarations import flow, metric, on, param
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
 
 class Banking(Part):
-    loan_spread: float = param(0.02, "Over the policy rate, which deposits earn", live=True, ge=0)
-    debt_share: float = param(0.2, "Of investment, that firms borrow", live=True, ge=0, le=1)
-    loan_months: float = param(36, "Each month, one over this is repaid", live=True, ge=1, le=1200)
-    credit_limit: float = param(0.1, "Debt, over the value of a firm's capital", live=True, ge=0)
+    """The one bank. It pays interest on all deposits, and lends to firms.
+
+    Firms borrow a share of their investment, and whatever they lack for a bill, up to a limit. A
+    loan makes new money, and repaying it destroys that money. A failed firm's debt is written off.
+    It comes after `Firms`, which start with some debt, and after `CentralBank`, which sets its
+    rates.
+    """
+
+    needs = needs(after=[Firms, CentralBank])
+
+    loan_spread: float = param(
+        0.02, "Over the policy rate, which deposits earn", live=True, ge=0, unit="a year"
+    )
+    debt_share: float = param(
+        0.2,
+        "Of investment, that firms borrow",
+        live=True,
+        ge=0,
+        le=1,
+        label="Share of investment borrowed",
+        unit="share",
+    )
+    loan_months: float = param(
+        36,
+        "Each month, one over this is repaid",
+        live=True,
+        ge=1,
+        le=1200,
+        label="Term of loans",
+        unit="months",
+    )
+    credit_limit: float = param(
+        0.1, "Debt, over the value of a firm's capital", live=True, ge=0, unit="times capital"
+    )
 
     credit: Account
     """Outside. It stands below zero by what firms owe."""
@@ -37,10 +68,14 @@ class Banking(Part):
         hold(world, Stage.INTEREST, self._settle)
 
     def loan_rate(self) -> float:
+        """What a loan costs in a year, as a fraction: the policy rate plus the spread."""
         return self.world.part(CentralBank).rate() + self.loan_spread
 
     def headroom(self, firm: Firm) -> int:
-        """Capital is valued at the going price, so that a firm cannot talk its limit up."""
+        """How much more a firm may borrow.
+
+        Capital is valued at the going price, so that a firm cannot talk its limit up.
+        """
         value = firm.capital.balance * self.world.part(CentralBank).figures.price
         return max(0, round(self.credit_limit * value) - firm.debt)
 
@@ -50,6 +85,7 @@ class Banking(Part):
         firm.debt += amount
 
     def finance(self, firm: Firm, investment: int) -> None:
+        """Lend a firm `debt_share` of an investment, within its limit."""
         self._lend(firm, round(self.debt_share * investment))
 
     def cover(self, firm: Firm, bill: int) -> bool:

@@ -8,6 +8,7 @@ from econevents.economy.national.banking import Banking
 from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.month import HOURS
 from econevents.engine.declarations import observation, on
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
 from econevents.engine.world import World
@@ -15,6 +16,14 @@ from econevents.minds import Experience, Minds, Reflection
 
 
 class Briefings(Part):
+    """Tells a language model what the household or the firm that it decides for can see.
+
+    That is the latest prices, unemployment and interest rate, and the agent's own pay or books. It
+    needs `CentralBank` and `Banking`. A run in which rules decide everything can do without it.
+    """
+
+    needs = needs(CentralBank, Banking)
+
     quarters: dict[Buyer, deque[str]] = {}
     conclusions: dict[Buyer, str] = {}
     """All that a plain agent keeps: its last three months, and what it last made of them."""

@@ -4,17 +4,51 @@ from econevents.economy.national.agents import Figures
 from econevents.economy.national.people import People
 from econevents.engine.declarations import metric, on, param
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
 
 class CentralBank(Part):
-    natural_rate: float = param(0.01, "The Taylor rule's real rate", live=True, ge=-0.1, le=1)
-    inflation_target: float = param(0.02, "And the growth of money", live=True, ge=0, le=1)
-    natural_unemployment: float = param(0.04, "The rule's aim", live=True, ge=0, le=1)
-    inflation_weight: float = param(0.5, "Taylor's own is 1.5", live=True, ge=0, le=10)
-    unemployment_weight: float = param(0.5, "In the rule", live=True, ge=0, le=10)
-    pegged_rate: float | None = param(None, "Overrides the rule", live=True, ge=0, le=1)
+    """Sets the interest rate by a Taylor rule, and issues new money to the government.
+
+    The rate is the natural rate plus the inflation target. It rises with inflation above the
+    target, falls with unemployment above its natural level, and is never below zero. The rule reads
+    the figures that `NationalAccounts` publishes. It comes after `People`.
+
+        ee.Simulation("macro", do="pegged_rate=0.05@2y")  # overrides the rule from then on
+    """
+
+    needs = needs(after=[People])
+
+    natural_rate: float = param(
+        0.01,
+        "The Taylor rule's real rate",
+        live=True,
+        ge=-0.1,
+        le=1,
+        label="Natural rate of interest",
+        unit="a year",
+    )
+    inflation_target: float = param(
+        0.02, "And the growth of money", live=True, ge=0, le=1, unit="a year"
+    )
+    natural_unemployment: float = param(0.04, "The rule's aim", live=True, ge=0, le=1, unit="share")
+    inflation_weight: float = param(
+        0.5, "Taylor's own is 1.5", live=True, ge=0, le=10, label="Weight on inflation"
+    )
+    unemployment_weight: float = param(
+        0.5, "In the rule", live=True, ge=0, le=10, label="Weight on unemployment"
+    )
+    pegged_rate: float | None = param(
+        None,
+        "Overrides the rule",
+        live=True,
+        ge=0,
+        le=1,
+        label="Pegged interest rate",
+        unit="a year",
+    )
 
     figures: Figures
     """The latest that were published."""
@@ -34,6 +68,7 @@ class CentralBank(Part):
         self.figures = figures
 
     def rate(self) -> float:
+        """The yearly policy rate, as a fraction: the peg if there is one, or else the rule's."""
         if self.pegged_rate is not None:
             return self.pegged_rate
         seen, target = self.figures, self.inflation_target
@@ -51,7 +86,7 @@ class CentralBank(Part):
         pay(self.treasury, bank, round(debt * self.rate() / 12), "interest")
         pay(self.issue, self.treasury, round(debt * self.inflation_target / 12), "new money")
 
-    @metric
+    @metric(unit="share", leads=True)
     def interest_rate(self, world: World) -> float:
         """The policy rate, for a year."""
         return self.rate()

@@ -7,12 +7,15 @@ from econevents.economy.national.agents import CAPITAL_SHARE, Failing, Firm
 from econevents.economy.national.banking import Banking
 from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.firms import STOCK_MONTHS, Firms
+from econevents.economy.national.jobs import JobMarket
 from econevents.economy.national.month import HOURS
 from econevents.engine.declarations import on, param, step
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
 from econevents.engine.world import World
-from econevents.minds import Choosing, Minds, Reflection, Sentiment
+from econevents.minds import Choosing, Minds, Reflection
+from econevents.minds.outlook import mood_of
 
 _LEARNS = 0.25
 _LEARNS_TREND = 0.03
@@ -36,20 +39,90 @@ def imbalance(wanted: float, offered: float) -> float:
 
 
 class FirmRules(Part):
-    price_step: float = param(0.1, "The most that a price moves in a month", live=True, ge=0, lt=1)
-    wage_step: float = param(0.03, "The same for a wage", live=True, ge=0, lt=1)
-    wage_rigidity: float = param(0.75, "How much smaller a cut is", live=True, ge=0, le=1)
-    markup: float = param(0.1, "Over marginal cost, that prices drift to", live=True, ge=0, le=5)
-    equity_premium: float = param(0.05, "Added to the cost of capital", live=True, ge=0, le=1)
+    """Plans the month of each firm that no language model decides for.
+
+    A firm raises its price when it sells out, and its wage when it cannot fill its positions. It
+    hires for the demand that it expects, and invests less when loans are dear. Each of these is a
+    step that you can replace: `choose_price`, `choose_wage`, `choose_staff` and
+    `choose_investment`.
+
+    It needs `Firms`, `CentralBank`, `Banking` and `JobMarket`. With `Sentiment`, a firm's mood also
+    moves its investment.
+    """
+
+    needs = needs(Firms, CentralBank, Banking, JobMarket)
+
+    price_step: float = param(
+        0.1,
+        "The most that a price moves in a month",
+        live=True,
+        ge=0,
+        lt=1,
+        label="Largest price step",
+        unit="a month",
+    )
+    wage_step: float = param(
+        0.03,
+        "The same for a wage",
+        live=True,
+        ge=0,
+        lt=1,
+        label="Largest wage step",
+        unit="a month",
+    )
+    wage_rigidity: float = param(
+        0.75,
+        "How much smaller a cut is",
+        live=True,
+        ge=0,
+        le=1,
+        label="Downward wage rigidity",
+        unit="share",
+    )
+    markup: float = param(
+        0.1, "Over marginal cost, that prices drift to", live=True, ge=0, le=5, unit="share"
+    )
+    equity_premium: float = param(
+        0.05, "Added to the cost of capital", live=True, ge=0, le=1, unit="a year"
+    )
     investment_speed: float = param(
-        0.01, "Of the gap to the capital wanted, closed in a month", live=True, ge=0, le=1
+        0.01,
+        "Of the gap to the capital wanted, closed in a month",
+        live=True,
+        ge=0,
+        le=1,
+        unit="a month",
     )
-    price_cutters: float = param(0, "The share of firms that cut prices", live=True, ge=0, le=1)
+    price_cutters: float = param(
+        0,
+        "The share of firms that cut prices",
+        live=True,
+        ge=0,
+        le=1,
+        label="Share of firms that cut prices",
+        unit="share",
+    )
     price_cut: float = param(
-        0.08, "By which their price undercuts its usual", live=True, ge=0, lt=1
+        0.08, "By which their price undercuts its usual", live=True, ge=0, lt=1, unit="share"
     )
-    innovators: float = param(0, "The share that innovate, among the rest", live=True, ge=0, le=1)
-    research_share: float = param(0.05, "Of their sales", live=True, ge=0, le=1)
+    innovators: float = param(
+        0,
+        "The share that innovate, among the rest",
+        live=True,
+        ge=0,
+        le=1,
+        label="Share of firms that innovate",
+        unit="share",
+    )
+    research_share: float = param(
+        0.05,
+        "Of their sales",
+        live=True,
+        ge=0,
+        le=1,
+        label="Share of sales spent on research",
+        unit="share",
+    )
 
     forecasts: dict[Firm, Forecast] = {}
 
@@ -125,5 +198,5 @@ class FirmRules(Part):
         cost = max(0.01, real_rate + wear + self.equity_premium) / 12
         wanted = CAPITAL_SHARE * self.forecasts[firm].usual / ((1 + self.markup) * cost)
         pieces = wear / 12 * capital + self.investment_speed * (wanted - capital)
-        mood = 1 + _INVESTMENT_PER_MOOD * world.part(Sentiment).mood(firm)
+        mood = 1 + _INVESTMENT_PER_MOOD * mood_of(firm)
         return max(0.0, pieces * mood * world.part(CentralBank).figures.price)

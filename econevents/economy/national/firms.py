@@ -19,6 +19,7 @@ from econevents.economy.national.people import (
 from econevents.engine.declarations import action, flow, metric, param, record
 from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.world import World
@@ -35,17 +36,43 @@ _DEAREST = 1e9
 
 
 class Firms(Part):
-    firms: int | None = param(None, "By default, one to ten households", ge=2, le=100_000)
-    firm_policy: FirmPolicy | Annotated[dict[FirmPolicy, Weight], Field(min_length=1)] | None = (
-        param(None, "As `policy`, for firms")
+    """Adds the firms, and has them produce and pay dividends each month.
+
+    Most households start in a job, so it comes after `People`. `FirmRules` or a language model
+    makes the firms' plans. A firm that cannot pay its wages or its interest fails, and a successor
+    takes its place.
+    """
+
+    needs = needs(after=[People])
+
+    firms: int | None = param(
+        None, "By default, one to ten households", ge=2, le=100_000, unit="count"
     )
-    investment: bool = param(True, "If not, capital neither wears out nor grows", live=True)
-    depreciation: float = param(0.08, "Of capital, in a year", live=True, ge=0, le=1)
+    firm_policy: FirmPolicy | Annotated[dict[FirmPolicy, Weight], Field(min_length=1)] | None = (
+        param(None, "As `policy`, for firms", label="Firms' policy")
+    )
+    investment: bool = param(
+        True,
+        "If not, capital neither wears out nor grows",
+        live=True,
+        label="Capital wears out and grows",
+    )
+    depreciation: float = param(0.08, "Of capital, in a year", live=True, ge=0, le=1, unit="a year")
     productivity_shock: float = param(
-        0.02, "Standard deviation of a firm's monthly luck, in logs", live=True, ge=0, le=0.5
+        0.02,
+        "Standard deviation of a firm's monthly luck, in logs",
+        live=True,
+        ge=0,
+        le=0.5,
+        unit="log points",
     )
     research_return: float = param(
-        0.4, "Yearly gain in productivity, per share of sales spent on research", live=True, ge=0
+        0.4,
+        "Yearly gain in productivity, per share of sales spent on research",
+        live=True,
+        ge=0,
+        label="Return to research",
+        unit="a year",
     )
 
     active: list[Firm] = []
@@ -58,7 +85,7 @@ class Firms(Part):
     made: Account
     used: Account
 
-    failures = record(firm=str, successor=str, debt=int)
+    failures = record(firm="agent", successor="agent", debt="money")
 
     dividends = flow("dividend", doc="Dividends to households so far")
 
@@ -207,7 +234,7 @@ class Firms(Part):
         self.failures.add(firm.id, successor.id, debt)
         world.remove(firm)
 
-    @metric(cumulative=True)
+    @metric(cumulative=True, unit="count")
     def firm_failures(self, world: World) -> int:
         """Firms that have failed so far."""
         return self.failed

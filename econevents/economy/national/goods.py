@@ -8,6 +8,7 @@ from econevents.economy.national.firms import Firms
 from econevents.economy.national.month import Stage, hold
 from econevents.engine.declarations import flow, param
 from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
@@ -17,8 +18,26 @@ _DRIFTS = 0.02
 
 
 class GoodsMarket(Part):
-    suppliers: int = param(3, "Firms that each buyer deals with", ge=1, le=20)
-    price_elasticity: float = param(4, "Of demand, among those", live=True, ge=1, le=20)
+    """Sells the firms' goods each month: to households to consume, and to firms to invest.
+
+    Each buyer deals with a few suppliers, spends more at the cheaper ones, and now and then swaps
+    one for a better. Buyers come in a random order, so the last may find the shelves empty. It
+    comes after `Firms`, and needs `Banking` to finance their investment.
+    """
+
+    needs = needs(Banking, after=[Firms])
+
+    suppliers: int = param(
+        3,
+        "Firms that each buyer deals with",
+        ge=1,
+        le=20,
+        label="Suppliers to each buyer",
+        unit="count",
+    )
+    price_elasticity: float = param(
+        4, "Of demand, among those", live=True, ge=1, le=20, label="Price elasticity of demand"
+    )
 
     consumption = flow("consumption", doc="Households' spending so far")
     invested = flow("investment", "research", doc="Firms' spending on capital and research so far")

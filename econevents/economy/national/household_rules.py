@@ -9,10 +9,12 @@ from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.month import HOURS
 from econevents.economy.national.people import People
 from econevents.engine.declarations import on, param, step
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
 from econevents.engine.world import World
-from econevents.minds import Choosing, Learner, Memories, Minds, Persona, Reflection, Sentiment
+from econevents.minds import Choosing, Learner, Memories, Minds, Reflection
+from econevents.minds.outlook import mood_of, trait_of
 
 Plan = tuple[float, float]
 """The shares of time to offer, and of money to spend."""
@@ -37,8 +39,27 @@ class Outlook:
 
 
 class HouseholdRules(Part):
+    """Plans the month of each household that no language model decides for, by its `policy`.
+
+    An `adaptive` household spends the income that it expects, and a share of its savings beyond a
+    target. Under `len` and `cats`, the richer work less, and spending is a fixed function of money
+    and income. A `learner` tries plans, and keeps to those that have paid.
+
+    It needs `People` and `CentralBank`. With `Memories`, `Persona` and `Sentiment`, an adaptive
+    household also has a past, a thrift of its own and a mood. Leaving one out is like switching it
+    off. To try a rule of your own, replace the step `choose_plan`.
+    """
+
+    needs = needs(People, CentralBank)
+
     buffer_adjustment: float = param(
-        0.15, "Of the gap to its savings target, that one closes in a month", live=True, gt=0, le=1
+        0.15,
+        "Of the gap to its savings target, that one closes in a month",
+        live=True,
+        gt=0,
+        le=1,
+        label="Adjustment of savings",
+        unit="a month",
     )
 
     outlooks: dict[Household, Outlook] = {}
@@ -85,39 +106,36 @@ class HouseholdRules(Part):
     def _adapt(self, household: Household) -> Plan:
         """Spend the income expected, and a share of the savings beyond a target."""
         world, figures = self.world, self.world.part(CentralBank).figures
-        income, thrift = household.income / figures.price, self._thrift(household)
+        income, thrift = household.income / figures.price, trait_of(household, "thrift")
         seen = self.outlooks.setdefault(household, Outlook(income, figures.unemployment, thrift))
         if world.now // MONTH % 3 == 2 and not Minds.of(world).drives(household):
             self._reflect(household, seen, income)
         seen.usual_income += _REMEMBERS * (income - seen.usual_income)
         seen.usual_unemployment += _REMEMBERS * (figures.unemployment - seen.usual_unemployment)
-        memories = world.part(Memories)
-        usual = seen.usual_income if memories.memory else income
-        # A lost job is remembered for a while, and calls for a larger buffer.
-        stored = memories.stored.get(household, ())
-        scars = [memories.vividness(each) for each in stored if each.text == _LAID_OFF][-1:]
-        caution = 1 + (thrift - 0.5) + 0.5 * sum(scars) * memories.memory
+        usual, caution = income, 1 + (thrift - 0.5)
+        if (memories := world.find_part(Memories)) and memories.memory:
+            # A lost job is remembered for a while, and calls for a larger buffer.
+            stored = memories.stored.get(household, ())
+            scars = [memories.vividness(each) for each in stored if each.text == _LAID_OFF][-1:]
+            usual, caution = seen.usual_income, caution + 0.5 * sum(scars)
         target = world.params.savings_months * usual * caution
         savings = household.deposit.balance / figures.price
         spending = (usual + income) / 2 + self.buffer_adjustment * (savings - target)
-        mood = world.part(Sentiment).mood(household)
+        mood = mood_of(household)
         spending *= 1 + _SPENDING_PER_MOOD * mood
         return _USUAL_WORK - _WORK_PER_MOOD * mood, spending / max(savings + income, 1e-9)
-
-    def _thrift(self, household: Household) -> float:
-        return self.world.part(Persona).trait(household, "thrift")
 
     def _reflect(self, household: Household, seen: Outlook, income: float) -> None:
         """Each quarter it sets its income, and the labour market, against what it is used to."""
         world = self.world
         own = (income - seen.usual_income) / max(seen.usual_income, 1e-9)
         general = 10 * (seen.usual_unemployment - world.part(CentralBank).figures.unemployment)
-        thrift = seen.first_thrift - 0.2 * world.part(Sentiment).mood(household)
+        thrift = seen.first_thrift - 0.2 * mood_of(household)
         traits = {"thrift": min(max(thrift, 0.0), 1.0)}
         world.announce(Reflection(household, min(max(own + general, -1), 1), 0.5, traits=traits))
 
     @on(LaidOff)
     def _remember(self, world: World, news: LaidOff) -> None:
-        memories = world.part(Memories)
-        if memories.memory and news.household.uses("memory"):
+        memories = world.find_part(Memories)
+        if memories and memories.memory and news.household.uses("memory"):
             memories.store(news.household, _LAID_OFF, 0.8)

@@ -4,7 +4,9 @@ from econevents.economy.national.agents import Failing, Firm, Household, LaidOff
 from econevents.economy.national.banking import Banking
 from econevents.economy.national.firms import Firms
 from econevents.economy.national.month import Stage, hold
+from econevents.engine import roles
 from econevents.engine.declarations import flow, metric, on, param
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
@@ -13,9 +15,26 @@ _WORTH_MOVING = 1.02
 
 
 class JobMarket(Part):
-    applications: int = param(2, "Firms that a job seeker tries in a month", live=True, ge=1, le=50)
+    """Matches households to firms each month, and pays their wages.
+
+    Some jobs end by chance, and a firm with more staff than positions lays some off. Each job
+    seeker then tries a few firms, and takes the best wage among those with a vacancy. It needs
+    `Firms`, and `Banking` to lend to a firm that is short on payday.
+    """
+
+    needs = needs(Firms, Banking)
+    pay = roles.wages("wage")
+
+    applications: int = param(
+        2, "Firms that a job seeker tries in a month", live=True, ge=1, le=50, unit="a month"
+    )
     separation_rate: float = param(
-        0.02, "The share of jobs that end by chance in a month", live=True, ge=0, le=1
+        0.02,
+        "The share of jobs that end by chance in a month",
+        live=True,
+        ge=0,
+        le=1,
+        unit="a month",
     )
 
     wages = flow("wage", doc="Wages paid so far")
@@ -85,13 +104,13 @@ class JobMarket(Part):
         for worker in list(news.firm.staff):
             self._lay_off(worker, news.firm)
 
-    @metric
+    @metric(unit="share", leads=True, reference="natural_unemployment")
     def unemployment(self, world: World) -> float | None:
         """The share of households that offer work and have none."""
         willing = [each for each in world.agents(Household) if each.work]
         return sum([not each.employer for each in willing]) / len(willing) if willing else None
 
-    @metric
+    @metric(unit="share")
     def vacancies(self, world: World) -> float | None:
         """The share of all positions that are unfilled."""
         firms = world.part(Firms).active

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from econevents.economy.national.agents import Household, allot
 from econevents.economy.national.month import HOURS
+from econevents.engine import roles
 from econevents.engine.declarations import action, metric, outcome, param
 from econevents.engine.errors import InputError
 from econevents.engine.results import Result, refuse
@@ -24,11 +25,29 @@ LABOUR_SHARE = 0.64
 
 
 class People(Part):
-    households: int = param(100, "How many households there are", ge=10, le=1_000_000)
+    """Adds the households, and takes each one's monthly plan of work and spending.
+
+    Skills are drawn from a Pareto distribution, so a few earn far more than the rest.
+    `HouseholdRules` or a language model makes the plans. List this part first, and give the
+    scenario `pulse="1mo"`.
+    """
+
+    riches = roles.wealth(Household, "wealth")
+
+    households: int = param(100, "How many households there are", ge=10, le=1_000_000, unit="count")
     policy: Policy | Annotated[dict[Policy, Weight], Field(min_length=1)] | None = param(
-        None, "A policy, or a mix such as {'len': 1, 'cats': 1}. By default adaptive, or full"
+        None,
+        "A policy, or a mix such as {'len': 1, 'cats': 1}. By default adaptive, or full",
+        label="Households' policy",
     )
-    savings_months: float = param(1, "First and target savings, in months of income", ge=0, le=120)
+    savings_months: float = param(
+        1,
+        "First and target savings, in months of income",
+        ge=0,
+        le=120,
+        label="Savings",
+        unit="months of income",
+    )
 
     first_wage: int = 0
     """The mean hourly wage at the start, which is also the first price."""
@@ -70,20 +89,22 @@ class People(Part):
         Minds.of(self.world).conclude(household)
         return None
 
-    @metric
+    @metric(unit="share")
     def work_offered(self, world: World) -> float:
         """The mean share of full time that households offer."""
         return sum([each.work for each in world.agents(Household)]) / self.households
 
-    @outcome(Household)
+    @outcome(Household, unit="pieces")
     def goods_consumed(self, world: World, household: Household) -> int:
         """Pieces that a household consumed in the last month."""
         return household.bought
 
 
 def first_investment_rate(world: World) -> float:
-    """The share of output that keeps the first capital whole."""
-    return float(FIRST_CAPITAL_MONTHS * world.params.depreciation / 12 * world.params.investment)
+    """The share of output that keeps the first capital whole. With no `Firms`, it is 0."""
+    if not getattr(world.params, "investment", False):
+        return 0.0
+    return float(FIRST_CAPITAL_MONTHS * world.params.depreciation / 12)
 
 
 def require_model(world: World, name: str, mix: Any) -> None:

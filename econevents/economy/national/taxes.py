@@ -11,6 +11,7 @@ from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.month import Stage, hold
 from econevents.economy.national.people import People
 from econevents.engine.declarations import flow, param
+from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
@@ -23,11 +24,32 @@ _BRACKETS = [
 
 
 class IncomeTax(Part):
+    """Taxes each household's income by brackets every month, and hands the surplus back.
+
+    What is left after interest on the public debt goes to all households in equal shares. It needs
+    `People`, and `CentralBank`, which keeps the government's account.
+
+    This part also works out each `Household.income`, on which the rules for spending rest. So for
+    an economy with no tax, keep it and set `tax_scale=0`.
+    """
+
+    needs = needs(People, CentralBank)
+
     tax_brackets: Annotated[list[Bracket], AfterValidator(sorted)] = param(
         _BRACKETS, "Monthly incomes at first prices, each with the rate above it", live=True
     )
-    tax_scale: float = param(1, "Multiplies every rate", live=True, ge=0, le=5)
-    surtax: float = param(0, "A flat rate on top, which repays public debt", live=True, ge=0, le=1)
+    tax_scale: float = param(
+        1, "Multiplies every rate", live=True, ge=0, le=5, label="Multiplier of tax rates"
+    )
+    surtax: float = param(
+        0,
+        "A flat rate on top, which repays public debt",
+        live=True,
+        ge=0,
+        le=1,
+        label="Surtax rate",
+        unit="share",
+    )
 
     taxes = flow("tax", "surtax", doc="Income tax collected so far")
     transfers = flow("transfer", doc="Handed back so far")

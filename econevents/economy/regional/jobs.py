@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from econevents.engine import roles
 from econevents.engine.declarations import action, flow, metric, observation, on, step
 from econevents.engine.ledger import Account, Leg
+from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.world import World
@@ -15,18 +17,33 @@ from econevents.geography.region import Moved
 
 @dataclass(slots=True)
 class Trade:
-    """The wage is for a pulse, in minor units. A `voluntary` trade takes only those who ask."""
+    """One kind of work in `JobMarkets`: its wage, who pays it, and its places in each town."""
 
     wage: int
+    """For a pulse, in minor units."""
     payer: Account
+    """The account from which wages come."""
     places: dict[Settlement, int] = field(default_factory=dict)
+    """How many it can employ in each settlement."""
     voluntary: bool = False
+    """If so, it takes only those who ask, with `take_job`."""
 
 
 class JobMarkets(Part):
-    """A scenario lists its `trades` and sets their places. It calls `match`, and then `pay`."""
+    """A job market in each settlement, with so many places in each trade at a fixed wage.
+
+    It needs `Region`, and does nothing until your own part drives it. Add to `trades` in your
+    build. Then, in each pulse, call `match` to fill the places and `pay` to pay the wages.
+
+        jobs = world.part(JobMarkets)
+        jobs.trades["miller"] = Trade(world.money(10), payer=mill, places={town: 5})
+    """
+
+    needs = needs(Region)
+    payments = roles.wages("wage")
 
     trades: dict[str, Trade] = {}
+    """By name."""
     jobs: dict[Settler, tuple[Settlement, str]] = {}
     filled: Counter[tuple[Settlement, str]] = Counter()
     earned: dict[Settler, int] = {}
@@ -35,6 +52,7 @@ class JobMarkets(Part):
     wages = flow("wage", doc="Wages paid so far")
 
     def job(self, settler: Settler) -> str | None:
+        """The name of someone's trade, or None for the jobless."""
         return self.jobs[settler][1] if settler in self.jobs else None
 
     @on(Moved)
@@ -42,6 +60,7 @@ class JobMarkets(Part):
         self._release(news.settler)
 
     def vacancies(self, town: Settlement) -> dict[str, int]:
+        """The open places in a town, by trade."""
         open_places = {
             n: t.places.get(town, 0) - self.filled[town, n] for n, t in self.trades.items()
         }
@@ -94,7 +113,7 @@ class JobMarkets(Part):
         return [(self.trades[trade].payer, settler.purse, self.trades[trade].wage, "wage")]
 
     def pay(self) -> None:
-        """Someone whose payer has run out gets nothing, and loses the job."""
+        """Pay everyone's wage. Someone whose payer has run out gets nothing, and loses the job."""
         self.earned = {}
         for settler in self.world.agents(Settler):
             before = settler.purse.balance
@@ -103,6 +122,7 @@ class JobMarkets(Part):
             self.earned[settler] = settler.purse.balance - before
 
     def jobless_share(self, town: Settlement) -> float:
+        """The share of a town's people who have no job."""
         people = self.world.part(Region).people(town)
         return sum([not self.job(each) for each in people]) / max(len(people), 1)
 
@@ -117,7 +137,7 @@ class JobMarkets(Part):
             },
         }
 
-    @metric
+    @metric(unit="share", leads=True)
     def unemployment(self, world: World) -> float | None:
         """The share of everyone who has no job."""
         people = world.agents(Settler)

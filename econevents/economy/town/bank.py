@@ -17,7 +17,13 @@ class Bank(Part):
     needs = needs(after=[Households])
 
     deposit_rate: float = param(
-        0, "Yearly interest on deposits, paid monthly", live=True, ge=0, le=LARGEST
+        0,
+        "Yearly interest on deposits, paid monthly",
+        live=True,
+        ge=0,
+        le=LARGEST,
+        label="Interest on deposits",
+        unit="a year",
     )
 
     funds: Account

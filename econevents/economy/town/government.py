@@ -24,9 +24,20 @@ class Government(Part):
     It also makes grants. Without it, sales carry no VAT.
     """
 
-    vat: float = param(0.13, "Value added tax, included in menu prices", live=True, ge=0, le=1)
+    vat: float = param(
+        0.13,
+        "Value added tax, included in menu prices",
+        live=True,
+        ge=0,
+        le=1,
+        label="VAT rate",
+        unit="share",
+    )
     vat_use: Literal["spend", "rebate", "keep"] = param(
-        "spend", "Each day, spend VAT in town, share it out equally, or keep it", live=True
+        "spend",
+        "Each day, spend VAT in town, share it out equally, or keep it",
+        live=True,
+        label="Use of VAT",
     )
 
     treasury: Account

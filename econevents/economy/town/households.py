@@ -126,11 +126,23 @@ class Households(Part):
     homes = roles.on_map(Resident)
     riches = roles.wealth(Resident, "wealth")
 
-    residents: int = param(100, "How many residents there are", ge=1, le=1_000_000)
+    residents: int = param(100, "How many residents there are", ge=1, le=1_000_000, unit="count")
     savings_days: float = param(
-        40, "The median resident's savings, in days of usual pay", ge=0, le=LARGEST
+        40,
+        "The median resident's savings, in days of usual pay",
+        ge=0,
+        le=LARGEST,
+        label="Median savings",
+        unit="days of pay",
     )
-    savings_spread: float = param(1.2, "Standard deviation of the log of savings", ge=0, le=4)
+    savings_spread: float = param(
+        1.2,
+        "Standard deviation of the log of savings",
+        ge=0,
+        le=4,
+        label="Spread of savings",
+        unit="log points",
+    )
 
     utilities: Account
     kitchen: Account

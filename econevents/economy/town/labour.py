@@ -50,26 +50,55 @@ class Labour(Part):
     needs = needs(Shops, after=[PriceList, Households | None, Turnover | None])
     pay = roles.wages("wage")
 
-    owner_share: float = param(0.1, "Share of residents who own a business", ge=0, le=1)
-    jobless_share: float = param(0.08, "Share of residents without work at the start", gt=0, le=1)
+    owner_share: float = param(
+        0.1,
+        "Share of residents who own a business",
+        ge=0,
+        le=1,
+        label="Share who own a business",
+        unit="share",
+    )
+    jobless_share: float = param(
+        0.08,
+        "Share of residents without work at the start",
+        gt=0,
+        le=1,
+        label="Share jobless at the start",
+        unit="share",
+    )
     jobless_income: float = param(
         0.4,
         "Daily income of the jobless, from outside, as a share of usual pay",
         live=True,
         ge=0,
         le=LARGEST,
+        label="Income of the jobless",
+        unit="times usual pay",
     )
     minimum_wage: float | None = param(
-        None, "The least pay for an hour", live=True, gt=0, le=LARGEST
+        None,
+        "The least pay for an hour",
+        live=True,
+        gt=0,
+        le=LARGEST,
+        label="Minimum hourly wage",
+        unit="money",
     )
     outside_workers: int | None = param(
         None,
         "Outsiders who will work for the usual wage. By default, as many as first needed",
         ge=0,
         le=1_000_000,
+        label="Workers from outside",
+        unit="count",
     )
     outside_elasticity: float = param(
-        2, "How their number rises with the wage", live=True, ge=0.1, le=10
+        2,
+        "How their number rises with the wage",
+        live=True,
+        ge=0.1,
+        le=10,
+        label="Elasticity of outside labour",
     )
 
     payrolls: dict[Business, Payroll] = {}

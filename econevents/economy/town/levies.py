@@ -26,10 +26,20 @@ class Levies(Part):
             world.part(Shops).check_goods(goods, "a tax or a subsidy")
 
     consumption_tax: Rates = param(
-        {}, "On top of menu prices, by item or category", live=True, check=_check_rates
+        {},
+        "On top of menu prices, by item or category",
+        live=True,
+        check=_check_rates,
+        label="Consumption tax rates",
+        unit="share",
     )
     subsidy: Rates = param(
-        {}, "The share that the government pays, likewise", live=True, check=_check_rates
+        {},
+        "The share that the government pays, likewise",
+        live=True,
+        check=_check_rates,
+        label="Subsidy rates",
+        unit="share",
     )
 
     consumption_tax_yield = flow("consumption tax", doc="Consumption tax collected so far")

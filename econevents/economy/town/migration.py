@@ -26,10 +26,22 @@ class Migration(Part):
     needs = needs(Households, Turnover)
 
     moving_in: float = param(
-        0, "Households that arrive in a mean month", live=True, ge=0, le=100_000, unit="count"
+        0,
+        "Households that arrive in a mean month",
+        live=True,
+        ge=0,
+        le=100_000,
+        unit="count",
+        label="Households arriving a month",
     )
     moving_out: float = param(
-        0, "The chance that a household leaves in a month", live=True, ge=0, le=1, unit="share"
+        0,
+        "The chance that a household leaves in a month",
+        live=True,
+        ge=0,
+        le=1,
+        unit="share",
+        label="Monthly chance of leaving",
     )
 
     moves = record(resident="agent", direction=str)

@@ -33,7 +33,9 @@ class Senses(Part):
 
     needs = needs(Households, Labour)
 
-    owner_prompt: str | None = param(None, "Replaces the owners' role", live=True)
+    owner_prompt: str | None = param(
+        None, "Replaces the owners' role", live=True, label="Owners' prompt"
+    )
 
     def pulse(self, world: World) -> None:
         minds, owners = Minds.of(world), world.find_part(Owners)

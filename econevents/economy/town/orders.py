@@ -41,7 +41,13 @@ class Orders(Part):
     """
 
     delivered_share: float = param(
-        0.1, "Of grocery baskets, that rules order instead of fetching", live=True, ge=0, le=1
+        0.1,
+        "Of grocery baskets, that rules order instead of fetching",
+        live=True,
+        ge=0,
+        le=1,
+        label="Share of groceries delivered",
+        unit="share",
     )
 
     pending: list[Order] = []

@@ -27,12 +27,23 @@ class OwnData(Part):
 
     needs = needs(Streets)
 
-    businesses: Table | None = param(None, "A register to use instead of the mapped businesses")
-    households: Table | None = param(None, "A survey from which to draw the residents")
-    prices: Table | None = param(None, "Menus for the categories that it names")
+    businesses: Table | None = param(
+        None, "A register to use instead of the mapped businesses", label="Register of businesses"
+    )
+    households: Table | None = param(
+        None, "A survey from which to draw the residents", label="Survey of households"
+    )
+    prices: Table | None = param(
+        None, "Menus for the categories that it names", label="Table of prices"
+    )
     skip_bad_rows: bool = param(False, "Warn of rows that cannot be used, instead of stopping")
 
-    layout: int = param(0, "Above 0, shuffles the businesses among their premises", ge=0)
+    layout: int = param(
+        0,
+        "Above 0, shuffles the businesses among their premises",
+        ge=0,
+        label="Shuffle of premises",
+    )
 
     places: list[Place] | None = None
     """The businesses, unless they are the map's as they stand."""

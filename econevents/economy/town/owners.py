@@ -74,16 +74,38 @@ class Owners(Part):
     }
 
     rules: Literal["adaptive", "sticky"] = param(
-        "adaptive", "Whether prices, wages, payouts and saving respond", live=True
+        "adaptive",
+        "Whether prices, wages, payouts and saving respond",
+        live=True,
+        label="Rules of behaviour",
     )
-    adjust_prices: bool | None = param(None, "Overrides `rules` for prices", live=True)
-    adjust_wages: bool | None = param(None, "Overrides `rules` for wages", live=True)
-    pay_out_profit: bool | None = param(None, "Overrides `rules` for payouts", live=True)
+    adjust_prices: bool | None = param(
+        None, "Overrides `rules` for prices", live=True, label="Owners adjust prices"
+    )
+    adjust_wages: bool | None = param(
+        None, "Overrides `rules` for wages", live=True, label="Owners adjust wages"
+    )
+    pay_out_profit: bool | None = param(
+        None, "Overrides `rules` for payouts", live=True, label="Owners pay out profit"
+    )
     rent: float = param(
-        0.5, "A business's daily overhead, in shifts' usual pay", live=True, ge=0, le=LARGEST
+        0.5,
+        "A business's daily overhead, in shifts' usual pay",
+        live=True,
+        ge=0,
+        le=LARGEST,
+        label="Daily rent",
+        unit="shifts' pay",
     )
 
-    llm_owners: int = param(0, "How many outside owners the model also drives", live=True, ge=0)
+    llm_owners: int = param(
+        0,
+        "How many outside owners the model also drives",
+        live=True,
+        ge=0,
+        label="Outside owners that the model drives",
+        unit="count",
+    )
 
     books: dict[Business, Books] = {}
     landlords: Account

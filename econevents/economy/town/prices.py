@@ -49,7 +49,12 @@ class PriceList(Part):
 
     currency: str | None = param(None, "Such as NPR. By default the map's, or else EUR")
     wage: float | None = param(
-        None, "An hour's usual pay. By default the price list's", gt=0, le=LARGEST
+        None,
+        "An hour's usual pay. By default the price list's",
+        gt=0,
+        le=LARGEST,
+        label="Usual hourly wage",
+        unit="money",
     )
 
     items: dict[str, list[Item]] = {}

@@ -25,8 +25,23 @@ class Queued:
 class Queues(Part):
     """Makes customers wait their turn at a busy counter, or leave if the wait is too long."""
 
-    service_minutes: float = param(5, "For a worker to serve one sale", live=True, ge=0, le=600)
-    patience_minutes: float = param(20, "The longest wait that rules accept", live=True, ge=0)
+    service_minutes: float = param(
+        5,
+        "For a worker to serve one sale",
+        live=True,
+        ge=0,
+        le=600,
+        label="Time to serve a sale",
+        unit="minutes",
+    )
+    patience_minutes: float = param(
+        20,
+        "The longest wait that rules accept",
+        live=True,
+        ge=0,
+        label="Longest wait accepted",
+        unit="minutes",
+    )
 
     free_at: dict[Business, int] = {}
     gave_up: int = 0

@@ -58,12 +58,24 @@ class Routine(Part):
     BEDTIME: ClassVar[int] = 15 * HOUR
     """After rising. A resident turns in at the next waking."""
 
-    saving_rate: float = param(0.05, "Under sticky rules, the share saved", live=True, ge=0, le=1)
+    saving_rate: float = param(
+        0.05, "Under sticky rules, the share saved", live=True, ge=0, le=1, unit="share"
+    )
     buffer_adjustment_days: float = param(
-        180, "Under adaptive rules, how slowly savings return to their target", live=True, ge=1
+        180,
+        "Under adaptive rules, how slowly savings return to their target",
+        live=True,
+        ge=1,
+        label="Time for savings to adjust",
+        unit="days",
     )
 
-    rules_think: bool = param(False, "Rules take `think_time` too, as a model does", live=True)
+    rules_think: bool = param(
+        False,
+        "Rules take `think_time` too, as a model does",
+        live=True,
+        label="Rules take time to think",
+    )
 
     habits: dict[Resident, Habits] = {}
 

@@ -63,14 +63,22 @@ class Shops(Charges, Premises):
     addresses = roles.on_map(Business)
 
     import_prices: float = param(
-        1, "Wholesale prices, relative to the list", live=True, gt=0, le=LARGEST
+        1,
+        "Wholesale prices, relative to the list",
+        live=True,
+        gt=0,
+        le=LARGEST,
+        unit="times the list",
     )
-    price_ceiling: float | None = param(None, "The most that an item may cost", live=True, gt=0)
+    price_ceiling: float | None = param(
+        None, "The most that an item may cost", live=True, gt=0, unit="money"
+    )
     price_ceiling_on: str | None = param(
         None,
         "The category or item that the ceiling covers. By default, all",
         live=True,
         check=lambda self, world, name: self.check_goods(name, "price_ceiling_on"),
+        label="What the ceiling covers",
     )
     price_sensitivity: float = param(
         3, "Exponent of price in the choice of shop", live=True, ge=0, le=10

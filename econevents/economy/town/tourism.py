@@ -65,11 +65,31 @@ class Tourism(Part):
     needs = needs(Shopping, after=[PriceList, Turnover | None])
 
     arrivals_per_hour: float = param(
-        2, "Tourists who arrive in a mean hour, at usual prices", live=True, ge=0, le=5000
+        2,
+        "Tourists who arrive in a mean hour, at usual prices",
+        live=True,
+        ge=0,
+        le=5000,
+        label="Tourists arriving an hour",
+        unit="count",
     )
-    stay_nights: float = param(3, "Their mean stay, at usual prices", live=True, ge=1, le=30)
+    stay_nights: float = param(
+        3,
+        "Their mean stay, at usual prices",
+        live=True,
+        ge=1,
+        le=30,
+        label="Mean stay",
+        unit="nights",
+    )
     tourist_budget: float | None = param(
-        None, "What they spend in a day. By default the price list's", live=True, gt=0, le=LARGEST
+        None,
+        "What they spend in a day. By default the price list's",
+        live=True,
+        gt=0,
+        le=LARGEST,
+        label="Tourists' daily budget",
+        unit="money",
     )
     tourist_elasticity: float = param(
         1,
@@ -77,6 +97,7 @@ class Tourism(Part):
         live=True,
         ge=0,
         le=6,
+        label="Price elasticity of tourism",
     )
 
     pool: Account

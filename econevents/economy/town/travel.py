@@ -67,7 +67,14 @@ class Travel(Part):
         live=True,
         check=_check_modes,
     )
-    value_of_time: float = param(0.5, "Of an hour on the way, in hours of pay", live=True, ge=0)
+    value_of_time: float = param(
+        0.5,
+        "Of an hour on the way, in hours of pay",
+        live=True,
+        ge=0,
+        label="Value of travel time",
+        unit="times pay",
+    )
 
     carriers: Account
     preferred: dict[Customer, str] = {}

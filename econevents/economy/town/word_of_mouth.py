@@ -39,10 +39,19 @@ class WordOfMouth(Part):
     needs = needs(Stress)
 
     persuasion: float = param(
-        0.2, "The chance that a post of full sentiment sways a reader", live=True, ge=0, le=1
+        0.2,
+        "The chance that a post of full sentiment sways a reader",
+        live=True,
+        ge=0,
+        le=1,
+        label="Chance that a post persuades",
+        unit="share",
     )
     limits: list[Limit] = param(
-        ["appetite", "money", "distance"], "What may keep the swayed at home", live=True
+        ["appetite", "money", "distance"],
+        "What may keep the swayed at home",
+        live=True,
+        label="Limits on the persuaded",
     )
 
     urges: dict[Resident, list[tuple[Business, int]]] = {}

@@ -44,7 +44,8 @@ _DECISIONS_BEFORE_JUDGING = 20
 _DECISION_COLUMNS: dict[str, Any] = {
     "agent": "agent",
     **dict.fromkeys(("model", "key", "action", "arguments", "refusal", "problem"), str),
-    **dict.fromkeys(("observed", "turn", "attempt", "prompt_tokens", "completion_tokens"), int),
+    **dict.fromkeys(("observed", "turn", "attempt"), int),
+    **dict.fromkeys(("prompt_tokens", "completion_tokens"), "count"),
 }
 
 
@@ -74,25 +75,73 @@ class Episode:
 
 
 class Minds(Part):
-    model: str | None = param(None, "A LiteLLM model. With none, rules decide", live=True)
-    llm_agents: int | None = param(None, "How many it drives. By default all", live=True, ge=0)
-    think_time: Duration = param("15m", "From observing to acting", live=True)
-    decide_every: Duration | None = param(
-        None, "Ask the model this often, with rules in between. By default always", live=True
+    """Lets a language model decide for `Thinker`s. With no `model`, their rules decide.
+
+    The model is told the agent's `ROLE` and what the parts observe for it, and picks one of the
+    parts' actions. That action is taken `think_time` later, with the same checks as a rule's. Every
+    reply is taped, so a run replays exactly.
+
+    It needs no other part, and a scenario that only uses rules can leave it out.
+
+        ee.Simulation("town", model="gpt-4o-mini", llm_agents=10)
+    """
+
+    model: str | None = param(
+        None, "A LiteLLM model. With none, rules decide", live=True, label="Language model"
     )
-    reflect_every: Duration = param("1d", "How often agents look back", live=True)
-    max_turns: int = param(4, "Actions in one episode", live=True, ge=1)
-    repairs: int = param(1, "Further attempts after an invalid reply", live=True, ge=0)
-    temperature: float = param(0.7, "Of the model's sampling", live=True, ge=0)
-    max_tokens: int = param(300, "The longest reply", live=True, ge=1)
+    llm_agents: int | None = param(
+        None,
+        "How many it drives. By default all",
+        live=True,
+        ge=0,
+        label="Agents that the model drives",
+        unit="count",
+    )
+    think_time: Duration = param(
+        "15m", "From observing to acting", live=True, label="Time to think"
+    )
+    decide_every: Duration | None = param(
+        None,
+        "Ask the model this often, with rules in between. By default always",
+        live=True,
+        label="Time between the model's decisions",
+    )
+    reflect_every: Duration = param(
+        "1d", "How often agents look back", live=True, label="Time between reflections"
+    )
+    max_turns: int = param(
+        4,
+        "Actions in one episode",
+        live=True,
+        ge=1,
+        label="Most actions in an episode",
+        unit="count",
+    )
+    repairs: int = param(
+        1,
+        "Further attempts after an invalid reply",
+        live=True,
+        ge=0,
+        label="Retries after an invalid reply",
+        unit="count",
+    )
+    temperature: float = param(
+        0.7, "Of the model's sampling", live=True, ge=0, label="Sampling temperature"
+    )
+    max_tokens: int = param(
+        300, "The longest reply", live=True, ge=1, label="Longest reply", unit="tokens"
+    )
     reply_format: Literal["tools", "json"] = param("tools", "Tool calls, or bound JSON", live=True)
     prompt: str | None = param(None, "Replaces the agents' role; may use $currency", live=True)
-    wordings: dict[str, dict[Phrase, str]] = param({}, "Glossaries, each from phrases to others")
+    wordings: dict[str, dict[Phrase, str]] = param(
+        {}, "Glossaries, each from phrases to others", label="Glossaries"
+    )
     wording: str | None = param(
         None,
         "The glossary to apply to prompts, if any",
         live=True,
         check=lambda self, world, name: self._check_wording(name),
+        label="Glossary in use",
     )
 
     episodes: dict[Agent, Episode] = {}
@@ -343,7 +392,7 @@ class Minds(Part):
         self.headlines.append((usual if until is None else until, text))
         world.announce(Headline(text, tone))
 
-    @metric
+    @metric(unit="share")
     def failed_decisions(self, world: World) -> float | None:
         """The share of the model's decisions so far for which no attempt gave a valid reply."""
         return self.failed / self.made if self.made else None

@@ -69,6 +69,7 @@ class LLM:
         )
 
     def access(self) -> Access:
+        """What a run's folder keeps of these settings. It holds no address and no key."""
         return Access(
             budget_usd=self.budget_usd,
             max_calls=self.max_calls,
@@ -78,6 +79,7 @@ class LLM:
 
     @property
     def spent_usd(self) -> float:
+        """What the requests sent so far have cost, in dollars."""
         return self._spent / NANO
 
     @contextmanager
