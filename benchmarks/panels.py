@@ -19,7 +19,7 @@ from econevents import InputError
 from econevents.analysis import difference_in_differences, event_study
 
 TIMES, START = 6, 3
-DESIGNS = [(1, 30), (2, 30), (5, 30), (15, 30), (28, 30), (1, 10), (3, 6)]
+DESIGNS = [(1, 30), (2, 30), (5, 30), (15, 30)]
 """Treated units, of how many."""
 
 

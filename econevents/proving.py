@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from econevents.causal import differences
+from econevents.causal.edits import redefined_classes
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import catch_up, restored, with_tape, world_before
 from econevents.engine.driver import Driver
@@ -25,7 +26,7 @@ log = logging.getLogger("econevents")
 _HIDDEN = (
     "The scenario keeps state that a checkpoint does not hold (in a global, a closure, the order "
     "of a set, or a @derived cache that does not follow from the fields), or it uses luck other "
-    "than self.random(…), or one of its metrics changes state."
+    "than self.random(…), such as the `random` module's, or one of its metrics changes state."
 )
 _PULSES_PAST_THE_END = 3
 
@@ -36,6 +37,7 @@ def require_repeatable(recipe: Recipe, run: Run, time: int, until: int) -> None:
     Every reply that a model gives on the way must be on the run's tape.
     """
     known = causes(run.info, recipe.scenario._parts)
+    known += [f"{name} has been defined again." for name in redefined_classes(recipe.scenario)]
     try:
         try:
             unbroken = _caught_up(run, time, _built(recipe, run))

@@ -2,6 +2,7 @@
 
 import configparser
 import importlib
+import re
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,21 @@ def test_a_wheel_gets_every_package():
     setup.read(ROOT / "setup.cfg")
     folders = [path.parent.relative_to(ROOT) for path in ROOT.glob("econevents/**/__init__.py")]
     assert {".".join(folder.parts) for folder in folders} <= {*setup["options"]["packages"].split()}
+
+
+def test_every_released_import_works():
+    """Each line is a module, with its public names and, for a model's module, its classes."""
+    missing = []
+    for line in (ROOT / "tests/formats/1/imports.txt").read_text().splitlines():
+        name, *names = line.split()
+        module = importlib.import_module(name)
+        missing += [f"{name}.{each}" for each in names if not hasattr(module, each)]
+    assert missing == []
+    economy = importlib.import_module("econevents.economy")
+    assert economy.shops is importlib.import_module("econevents.economy.town.shops")
+
+
+def test_checkpoints_and_runners_reach_the_world_through_its_driver():
+    package = ROOT / "econevents"
+    files = [*package.glob("causal/*.py"), *package.glob("studies/*.py"), *package.glob("*.py")]
+    assert [file.name for file in files if re.search(r"world\._", file.read_text("utf-8"))] == []

@@ -139,13 +139,13 @@ def _estimate(
     arms = wide.reindex(columns=list(weights)).dropna(how="all")
     is_whole = arms.notna().all(axis=1)
     # Futures are paired before they are averaged, since an arm may lack a reading in some.
-    means = arms[is_whole].groupby([*_KEYS, unit], sort=False).mean()
+    means = arms[is_whole].groupby(level=[*_KEYS, unit], sort=False).mean()
 
     def estimator(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         return paired(pairs.assign(exact=pairs["time"] <= exact_until), by)
 
     table = _contrast(means, weights, precision, estimator)
-    unpaired = (~is_whole).groupby(_KEYS, sort=False).sum().rename("unpaired")
+    unpaired = (~is_whole).groupby(level=_KEYS, sort=False).sum().rename("unpaired")
     return _with_counts(table.drop(columns="unpaired"), unpaired.to_frame())
 
 

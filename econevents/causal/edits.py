@@ -1,6 +1,7 @@
 """Whether two scenarios that share parts also share those parts' code."""
 
 import inspect
+import sys
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
@@ -19,6 +20,13 @@ def edited_classes(before: Scenario, after: Scenario) -> list[str]:
         for name, cls in old.items()
         if new.get(name, cls) is not cls and _outline(cls) != _outline(new[name])
     ]
+
+
+def redefined_classes(scenario: Scenario) -> list[str]:
+    """Those whose names now stand for other classes, as after a notebook's cell is run again."""
+    classes = [cls for cls in scenario._types.values() if cls.__module__ == "__main__"]
+    now = vars(sys.modules["__main__"])
+    return [cls.__name__ for cls in classes if now.get(cls.__name__, cls) is not cls]
 
 
 def _outline(cls: type) -> list[Any]:

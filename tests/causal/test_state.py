@@ -167,4 +167,4 @@ def test_state_is_migrated_across_versions():
     migrated = old.fork(scenario=new)
     assert migrated.world.part(new.parts[0]).grams == 3000
     with pytest.raises(ee.InputError, match="later version"):
-        migrated.fork(scenario=scenario(1))
+        migrated.run("2h").fork(scenario=scenario(1))

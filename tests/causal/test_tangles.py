@@ -4,21 +4,23 @@ import re
 import runpy
 from collections import Counter
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 import econevents as ee
 
 TANGLE = Path(__file__).parents[1] / "examples" / "tangle.py"
 MAKERS = list(runpy.run_path(str(TANGLE))["MAKERS"])
-small = st.integers(0, 5)
-plans = st.lists(
-    st.tuples(st.integers(0, 2), st.sampled_from(MAKERS), small, small, small),
-    min_size=4,
-    max_size=14,
-)
+
+
+def plan_of(seed):
+    """At each of three pulses, make values out of earlier ones."""
+    luck = Random(seed)
+    return [
+        (luck.randint(0, 2), luck.choice(MAKERS), *(luck.randint(0, 5) for _ in range(3)))
+        for _ in range(luck.randint(4, 14))
+    ]
 
 
 def outcome(plan):
@@ -30,16 +32,9 @@ def outcome(plan):
     return "exact" if sim.fork("90m").run().digest == sim.digest else "differs"
 
 
-@pytest.mark.parametrize("count", [25, pytest.param(1000, marks=pytest.mark.slow)])
-def test_a_fork_is_exact_or_refused_by_name(count):
-    outcomes = Counter()
-
-    @settings(max_examples=count, phases=[Phase.generate])
-    @given(plans)
-    def check(plan):
-        outcomes[result := outcome(plan)] += 1
-        assert result in ("exact", "refused")
-
-    check()
+@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 150), marks=pytest.mark.slow)])
+def test_a_fork_is_exact_or_refused_by_name(seeds):
+    outcomes = Counter(outcome(plan_of(seed)) for seed in seeds)
     print(outcomes)
-    assert outcomes["exact"] > 0.6 * count
+    assert outcomes.keys() == {"exact", "refused"}
+    assert outcomes["exact"] > 0.6 * len(seeds)

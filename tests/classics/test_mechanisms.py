@@ -19,7 +19,7 @@ def test_traders_herd_only_in_sight_of_each_other():
     found = results("herding", "sight", seeds=5)
     for metric in ("against_own_tip", "conformity", "all_wrong"):
         assert found.loc[("sight vs no sight", metric), "low"] > 0
-    assert found.loc[("no sight", "against_own_tip"), "high"] == 0
+    assert found.loc[("no sight", "against_own_tip"), "estimate"] == 0
 
 
 def test_the_herding_rule_is_bayes_rule():

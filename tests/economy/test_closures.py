@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import econevents as ee
-from econevents.economy import Business, Households, Resident, Tourist
+from econevents.economy import Business, Households, Labour, Resident, Tourist
 from econevents.geography import Streets, load_map
 from econevents.geography.access import Access
 from econevents.viewer.streets import _courses, _path
@@ -43,7 +43,8 @@ def test_people_leave_a_closed_street_to_work_and_shop_and_come_home(closed):
         assert (trips["origin"] == resident.lives_at()).sum() >= 2
         assert (trips["destination"] == resident.lives_at()).sum() >= 2
         done = closed.table("actions").query("agent == @resident.id and ok")["action"]
-        assert {"work_shift", "buy"} <= {*done}
+        assert "buy" in {*done}
+        assert ("work_shift" in {*done}) == (resident in closed.world.part(Labour).jobs)
     assert closed.metrics["people_cut_off"] >= 2
     assert closed.metrics["people_trapped"] == closed.metrics["meals_missed"] == 0
 

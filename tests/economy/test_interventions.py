@@ -102,6 +102,9 @@ def test_no_one_walks_a_closed_street(town):
     sim = town.fork(do=f"close_area({square(town, 0.001)})").run("3d")
     router, before = sim.world.part(Streets).router, town.world.part(Streets).router
     trips = sim.table("trips").query(f"time >= {town.time}")
+    # Those who live inside may still walk out and home.
+    cut_off = sim.world.part(Streets).access.cut_off
+    trips = trips[~(cut_off[trips["origin"]] | cut_off[trips["destination"]])]
     ends = [*zip(trips["origin"], trips["destination"], strict=True)]
     assert [*trips["distance_m"]] == [router.distance_m(*pair) for pair in ends]
     assert sum(router.distance_m(*pair) > before.distance_m(*pair) for pair in ends) > 10

@@ -170,7 +170,8 @@ def test_reading_a_folder_runs_none_of_its_code(cli):
     cli("new", "mine")
     cli("run", "mine.py", "--until", "1d", "--out", "run")
     Path("run/source/mine.py").write_text("open('ran', 'w').close()")
-    for words in (["verify"], ["report"], ["compare", "run"]):
+    assert "source/mine.py has changed" in cli("verify", "run", status=1)
+    for words in (["report"], ["compare", "run"]):
         cli(*words, "run")
     assert not Path("ran").exists()
 

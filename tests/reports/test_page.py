@@ -140,8 +140,9 @@ def test_a_report_reads_no_code_and_is_the_same_each_time(tmp_path):
     source.write_text("import econevents as ee\nscenario = ee.load('exchange').extend(people=5)\n")
     sim = ee.Simulation(source).run("2d")
     first = sim.report().read_bytes()
-    (sim.path / "source" / "mine.py").write_text("raise SystemExit")
     assert write_report(Run(sim.path), tmp_path / "again.html", None).read_bytes() == first
+    (sim.path / "source" / "mine.py").write_text("raise SystemExit")
+    assert "source/mine.py has changed" in write_report(Run(sim.path)).read_text("utf-8")
 
 
 def test_failed_checks_are_shown_first(exchange, tmp_path, read):

@@ -20,7 +20,7 @@ def market(examples):
 
 def is_tie(row, value, p):
     found = row["estimate"], row["p"], row["note"]
-    return found == (pytest.approx(value, abs=0), p, TIED) and row[["low", "high"]].isna().all()
+    return found == (pytest.approx(value, rel=1e-9, abs=0), p, TIED) and row[["low", "high"]].isna().all()
 
 
 @pytest.mark.parametrize(

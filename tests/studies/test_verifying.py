@@ -101,6 +101,8 @@ def edit(path):
         table = pd.read_parquet(path)
         table.loc[table.index[-1], "value"] += 1
         table.to_parquet(path)
+    elif path.suffix == ".html":
+        path.write_bytes(path.read_bytes().replace(b"Effects", b"Effect"))
     elif path.is_dir():
         info = json.loads((path / "run.json").read_bytes())
         (path / "run.json").write_text(json.dumps(info | {"seed": 7}))

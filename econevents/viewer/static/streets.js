@@ -1,4 +1,4 @@
-// A town: sellers sized by their takings, and people on their way.
+// Streets, with sellers sized by their takings, and people on their way.
 
 import { get, paced } from "./api.js";
 import { frame } from "./camera.js";
