@@ -13,7 +13,7 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, seconds
 from econevents.engine.world import World
-from econevents.minds.llm.embedding import MINILM
+from econevents.minds.llm.embedding import MINILM, require
 from econevents.minds.llm.estimating import DryOracle
 from econevents.minds.llm.oracle import oracle_of
 from econevents.minds.llm.policy import Duration, Minds
@@ -160,6 +160,9 @@ class Memories(Part):
     def _comes_to_mind(self, world: World, agent: Thinker) -> dict[str, Any]:
         if not self._has_one(agent):
             return {}
+        is_local = self.embedding_model == MINILM and self._embeds(agent)
+        if is_local and not oracle_of(world).llm.replay_only:
+            require()  # now, since the first memory may come after a day of paid calls
         recent, stored = list(self.recent.get(agent, ())), self.stored.get(agent, [])
         recalled = (
             stored

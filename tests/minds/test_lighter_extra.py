@@ -29,7 +29,7 @@ print(json.dumps(results))
 
 @pytest.mark.slow
 def test_agents_think_without_chroma_and_onnx_and_the_default_names_the_fixes(server):
-    settings = [{"memory": False}, {"embedding_model": "text-embedding-3-small"}, {}]
+    settings = [{"memory": False}, {"embedding_model": "text-embedding-3-small"}, {"temperature": 0.25}]
     line = [sys.executable, "-c", PROGRAM, server.url, json.dumps(settings)]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -40,5 +40,6 @@ def test_agents_think_without_chroma_and_onnx_and_the_default_names_the_fixes(se
     assert hosted["decisions"] > 0
     assert hosted["memories"] > 0
     assert any("input" in request for request in server.requests)
+    assert all(request.get("temperature") != 0.25 for request in server.requests)  # none bought
     for fix in ('pip install ".[llm]"', "memory=false", "embedding_model"):
         assert fix in default
