@@ -10,7 +10,17 @@ from econevents.economy.town.own_data import OwnData
 from econevents.economy.town.prices import LARGEST, PriceList
 from econevents.economy.town.registers import Household
 from econevents.engine import roles
-from econevents.engine.declarations import Added, Removing, action, derived, flow, metric, on, param
+from econevents.engine.declarations import (
+    Added,
+    Removing,
+    action,
+    derived,
+    flow,
+    metric,
+    on,
+    param,
+    step,
+)
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.results import Result, refuse
@@ -189,8 +199,8 @@ class Households(Part):
         days = self.random("savings").lognormal(self.savings_days, self.savings_spread)
         savings = round(days * (daily_pay if income is None else income))
         savings = savings if row.wealth is None else world.money(row.wealth)
-        home = self.random("home").integer(0, len(self.streets.town.home_nodes) - 1)
-        home = home if row.home is None else row.home
+        drawn = self.random("home").integer(0, len(self.streets.town.home_nodes) - 1)
+        home = self.choose_home(row, drawn)
         meals = row.size * self.random("pantry").integer(MEALS_A_DAY, 4 * MEALS_A_DAY)
         resident = Resident(
             home=home,
@@ -210,6 +220,11 @@ class Households(Part):
             debt = world.open_account(credit=-savings, owner=resident, name="debt")
             world.pay(debt, self.utilities, -savings, "old debt")
         return resident
+
+    @step
+    def choose_home(self, row: Household, drawn: int) -> int:
+        """Which of the map's homes a household gets: that at its position, or the one `drawn`."""
+        return drawn if row.home is None else row.home
 
     def _elsewhere(self, good: str | None) -> Account:
         if good not in self.elsewhere:
