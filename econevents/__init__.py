@@ -35,6 +35,7 @@ from econevents.moved import find_moved_modules
 from econevents.simulation import Checkpoint, Simulation
 from econevents.studies import Arm, Effect, Study, effect, grid, run_study
 from econevents.tables import Table
+from econevents.tables.series import Series
 
 find_moved_modules()
 
@@ -58,6 +59,7 @@ __all__ = [
     "Result",
     "Scenario",
     "ScenarioError",
+    "Series",
     "Simulation",
     "StoppedError",
     "Study",

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import shutil
 import weakref
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from econevents.causal.interventions import Changes
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
 from econevents.engine.state import Agent
-from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.times import Time, When, seconds, time_text
 from econevents.engine.world import World
 from econevents.minds import Thinker
 from econevents.minds.llm import surveys
@@ -23,7 +24,7 @@ from econevents.minds.llm.oracle import Oracle
 from econevents.minds.llm.settings import LLM
 from econevents.running import Runner, advance_unrecorded
 from econevents.runs.claiming import require_unused
-from econevents.runs.reading import Run
+from econevents.runs.reading import Run, with_dates
 from econevents.runs.tape import Tape
 from econevents.runs.writing import RunWriter
 from econevents.starting import require_reached, start_fork, start_run
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from econevents.runs.audit import Verdict
 
 Source = str | Path | Scenario
-Do = str | Iterable[str]
+Do = Changes
 
 
 class Simulation:
@@ -47,7 +48,7 @@ class Simulation:
 
     It is recorded in the folder `out`, or in a temporary one that `save` can copy. `do` plans
     interventions. Inputs named in `private` stay out of the folder. `llm` says how to reach a
-    model, for this run and its forks. Other keywords are parameters.
+    model, for this run and its forks. Other keywords are parameters, or their Series.
     """
 
     _llm: LLM | None = None
@@ -129,12 +130,12 @@ class Simulation:
 
     def run(
         self,
-        until: Time | None = None,
+        until: When | None = None,
         *,
         llm: LLM | None = None,
         progress: Callable[[int], object] | None = None,
     ) -> Self:
-        """Run to a time counted from the start, by default the one last asked for or inherited.
+        """Run to a date or a time since the start, by default the last asked for or inherited.
 
         `progress` is told the second reached, at least once a pulse. Ctrl-C stops it resumably,
         and so do a cap or an outage of the model, which raise StoppedError.
@@ -166,16 +167,20 @@ class Simulation:
                 raise
         return runner
 
-    def _end(self, until: Time | None) -> int:
+    def _end(self, until: When | None) -> int:
         info = self._folder.info
         if until is None and not (info.has_begun or self._folder.is_sealed):
             raise InputError(f"{self.path} was killed before its end was saved. Give --until.")
-        end, reached = info.until if until is None else seconds(until), max(info.time, info.begins)
+        end, reached = (
+            info.until if until is None else self._recipe.moment(until),
+            max(info.time, info.begins),
+        )
         if end < reached:
             raise InputError(
                 f"The run is at {time_text(reached)}, past {time_text(end)}. Times count from "
                 "the start: give a later one, or fork to go back."
             )
+        self._recipe.require_values(reached, end)
         return end
 
     def _access(self, llm: LLM | None) -> LLM:
@@ -199,7 +204,7 @@ class Simulation:
                     self._folder.account_for_tape()
                     self._folder.save_info()
 
-    def estimate(self, until: Time | None = None, *, llm: LLM | None = None) -> Estimate:
+    def estimate(self, until: When | None = None, *, llm: LLM | None = None) -> Estimate:
         """The calls, tokens and cost of running on to `until`. Nothing is spent or changed."""
         end = self._end(until)
         world = Runner.recover(self._recipe, self._folder).world
@@ -228,7 +233,7 @@ class Simulation:
 
     def fork(
         self,
-        at: Time | None = None,
+        at: When | None = None,
         *,
         do: Do = (),
         future: int = 0,
@@ -241,7 +246,7 @@ class Simulation:
         From then on it has the interventions in `do`, the luck of `future` (0 keeps this run's),
         and the parts that `scenario` adds, whose parameters other keywords set.
         """
-        time = self.time if at is None else seconds(at)
+        time = self.time if at is None else self._recipe.moment(at)
         require_reached(self._folder, time)
         recipe = self._recipe.fork(time, do, future, load(scenario) if scenario else None, params)
         child = Simulation._of(start_fork(self._recipe, self._folder, recipe, out))
@@ -250,7 +255,17 @@ class Simulation:
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's tables, such as `transactions`, `accounts`, `actions` or `metrics`."""
-        return self._folder.table(name)
+        return with_dates(self._folder.table(name), self._folder.info.start_date)
+
+    def by_period(self, period: str = "month") -> pd.DataFrame:
+        """The metrics by calendar `day`, `week`, `month`, `quarter` or `year`, a column each.
+
+        A total gives what the period added, and any other metric its mean. `days` says how much
+        of the period the run covers. The run needs a `start_date`.
+        """
+        from econevents.analysis.calendar import by_period
+
+        return by_period(self._folder, self._recipe.start_date, period)
 
     def agents(self, kind: str | None = None) -> gpd.GeoDataFrame:
         """The table `agents`, or one kind's rows, each at its home or premises if it has any."""

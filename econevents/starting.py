@@ -2,11 +2,12 @@
 
 import operator
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from econevents.causal.interventions import Changes, listed, split_series
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import digests_until, world_before
 from econevents.causal.snapshots import snapshot
@@ -27,7 +28,7 @@ def start_run(
     scenario: Scenario,
     seed: int,
     params: Mapping[str, Any],
-    do: str | Iterable[str],
+    do: Changes,
     out: Out,
     *,
     every: int | None,
@@ -40,9 +41,11 @@ def start_run(
         require_unused(Path(out))
     if not hasattr(seed, "__index__") or not 0 <= seed < 1 << 63:
         raise InputError(f"A seed is a whole number from 0, not {seed!r}.")
+    params, followed = split_series(scenario, params)
     recipe = Recipe(scenario, operator.index(seed), scenario._resolve(params))
-    if do:
-        recipe = recipe.fork(0, do)
+    if changes := [each for each in (followed, *listed(do)) if each != {}]:
+        recipe = recipe.fork(0, changes)
+    recipe.require_values(0, until)
     world = recipe.build()
     recipe.check_last_fork(world)
     if Driver(world).can_be_saved:
@@ -67,6 +70,7 @@ def start_fork(
     if out is not None:
         require_unused(Path(out))
     parent.require_intact()
+    recipe.require_values(time, until or time)
     world, mark = world_before(recipe, parent, time)
     recipe.check_last_fork(world)
     private = [name for name, stored in parent.info.inputs.items() if stored.file is None]

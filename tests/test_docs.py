@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL)
 
 
 def text_of(page):

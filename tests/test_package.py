@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "econevents": """
         DAY HOUR LLM Account Added Agent Arm CheckError Checkpoint Effect Event InputError
-        ParameterChanged Part Refused Removing Result Scenario ScenarioError Simulation StoppedError
+        ParameterChanged Part Refused Removing Result Scenario ScenarioError Series
+        Simulation StoppedError
         Study Table World action derived effect flow grid intervention load metric needs observation
         on outcome param record refuse replaces resize roles run_study seconds step
     """,

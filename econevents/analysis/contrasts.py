@@ -15,6 +15,7 @@ from econevents.analysis.estimates import SIDES, TIED, TOO_FEW, paired, replicat
 from econevents.analysis.groups import COUNTS
 from econevents.analysis.nulls import exact_until
 from econevents.analysis.outcomes import WHOLE, Outcomes
+from econevents.runs.reading import with_dates
 from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
 
 FIRST_COLUMNS = [
@@ -79,7 +80,7 @@ def estimate_study(folder: StudyFolder) -> pd.DataFrame:
     if fits:
         curves = pd.concat(fits).reset_index()
         table = pd.concat([table, curves.assign(p_adjusted=_holm(curves["p"]))], ignore_index=True)
-    return table.reindex(columns=COLUMNS)
+    return with_dates(table.reindex(columns=COLUMNS), folder.start_date)
 
 
 def as_first_released(folder: StudyFolder) -> pd.DataFrame:

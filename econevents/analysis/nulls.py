@@ -54,15 +54,20 @@ def same_until(
 def _read(text: str) -> _Change:
     what, _, period = text.rpartition("@")
     start, *end = map(seconds, period.split(".."))
-    name = what.partition("=")[0]
+    name = what.partition("=")[0].removesuffix("*")
     return _Change(what, name if name.isidentifier() else None, start, end[0] if end else math.inf)
 
 
 def _value(name: str, plan: Sequence[_Change], time: float, params: Mapping[str, Any]) -> Any:
-    settings = [c for c in plan if c.parameter == name and c.start <= time < c.end]
-    text = repr(params.get(name))
-    if settings:
-        text = max(reversed(settings), key=lambda change: change.start).what.partition("=")[2]
+    text, factors = repr(params.get(name)), list[str]()
+    current = [c for c in plan if c.parameter == name and c.start <= time < c.end]
+    for change in sorted(current, key=lambda change: change.start):
+        target, _, value = change.what.partition("=")
+        text, factors = (text, [*factors, value]) if target != name else (value, [])
+    return _literal(text), [factor for factor in factors if factor != "1.0"]
+
+
+def _literal(text: str) -> Any:
     try:
         return json.loads(json.dumps(ast.literal_eval(text)))  # as a folder stores a tuple
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -81,7 +86,7 @@ def exact_until(folder: StudyFolder, weights: Mapping[str, float]) -> float:
         return plan.at if plan.seeds == 1 else -1
     if len({arm.luck for arm in arms}) > 1:
         return plan.at
-    texts, params = [arm.do for arm in arms], builds[0][0]
+    texts, params = [[*arm.series, *arm.do] for arm in arms], builds[0][0]
     surely, at_best = (same_until(texts, params, end_alike=alike) for alike in (False, True))
     if surely == at_best:
         return surely

@@ -66,7 +66,7 @@ def _fields(run: Run, again: Run) -> Iterator[str]:
     names = ["digest", "currency", "minor_units", "pulse", "metrics", "metrics_at_fork"]
     if is_native(run.info, 0):
         names += ["parts", "params", "lineage", "metric_definitions", "outcomes", "controls"]
-        names.append("roles")
+        names += ["roles", "start_date"]
     else:
         for info in (ours, theirs):
             info["metric_definitions"] = {

@@ -1,19 +1,28 @@
-"""Interventions are data: `price=6@2d..5d`, or `grant(amount=5000, recipients=20)@1d`.
+"""Interventions are data: `price=6@2d..5d`, `price*=1.1`, or `grant(5000, 20)@1d`.
 
 The text is parsed, and never evaluated.
 """
 
 import ast
 import inspect
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
+from numbers import Real
 from typing import Any, get_type_hints
 
+from pydantic import TypeAdapter
+
+from econevents.causal.schedules import Schedule, schedule_of
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.parameters import Parameter, shown
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import seconds, time_text
+from econevents.engine.times import moment, moment_text, time_text
+from econevents.tables.series import Series, as_series
+
+log = logging.getLogger("econevents")
 
 MOST_LEVELS = 20
 MOST_DIGITS = 100
@@ -25,6 +34,8 @@ _LONG_NUMBER = re.compile(rf"[0-9_]{{{MOST_DIGITS + 1},}}|0[xobXOB]\w{{{MOST_DIG
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _PERIOD = re.compile(r"""(.*)@([^'"()\[\]]*)""", re.DOTALL)
 _SETTING = re.compile(r"\s*(\w+)\s*=(.*)", re.DOTALL)
+_FACTOR = re.compile(r"\s*(\w+)\s*\*=(.*)", re.DOTALL)
+_FOLLOWED = re.compile(r"(\w+)=series\(.*, '(\w+)'\)@(\w+)", re.DOTALL)
 _FORMS = "Write NAME=VALUE or name(argument=VALUE, …), with @2d or @2d..5d after it to say when."
 
 
@@ -32,12 +43,22 @@ _FORMS = "Write NAME=VALUE or name(argument=VALUE, …), with @2d or @2d..5d aft
 class Intervention:
     name: str
     value: Any
-    """A parameter's new value, or a call's arguments by name."""
+    """A parameter's new value, factor or Schedule, or a call's arguments by name."""
     is_call: bool
     start: int
     end: int | None
     text: str
     """A spelling that parses to the same, with its times."""
+    multiplies: bool = False
+
+    @property
+    def is_series(self) -> bool:
+        return isinstance(self.value, Schedule)
+
+
+Change = str | Mapping[str, Any] | Intervention
+"""An intervention's text, or live parameters with the values or series that they take."""
+Changes = Change | Iterable[Change]
 
 
 def literal(text: str) -> Any:
@@ -66,13 +87,91 @@ def _check_limits(text: str, level: int = 0) -> None:
             )
 
 
-def parse_all(do: str | Iterable[str], scenario: Scenario, now: int) -> tuple[Intervention, ...]:
-    return tuple(parse(text, scenario, now) for text in ([do] if isinstance(do, str) else do))
+def listed(do: Changes) -> list[Change]:
+    return [do] if isinstance(do, str | Mapping | Intervention) else list(do)
 
 
-def parse(text: str, scenario: Scenario, now: int) -> Intervention:
+def split_series(
+    scenario: Scenario, given: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parameters that are given plain values, and those that are to follow a series."""
+    followed = {
+        name: value
+        for name, value in given.items()
+        if isinstance(value, Series)
+        or (
+            as_series(value)
+            and not ((p := scenario._parameter(name)).input_type or p.is_collection)
+        )
+    }
+    return {name: value for name, value in given.items() if name not in followed}, followed
+
+
+def parse_all(
+    do: Changes, scenario: Scenario, now: int, first_day: date | None = None
+) -> tuple[Intervention, ...]:
+    """Series come first, so that a setting for the same second overrides them."""
+    found = []
+    for change in listed(do):
+        if isinstance(change, Intervention):
+            found.append(change)
+        elif isinstance(change, Mapping):
+            values, followed = split_series(scenario, change)
+            found += [
+                _follow(name, each, scenario, now, first_day) for name, each in followed.items()
+            ]
+            for name, value in values.items():
+                found.append(
+                    parse(f"{name}={live_parameter(name, scenario).plain(value)!r}", scenario, now)
+                )
+        else:
+            found.append(parse(change, scenario, now, first_day))
+    return tuple(sorted(found, key=lambda each: not each.is_series))
+
+
+def _follow(
+    name: str, given: Any, scenario: Scenario, now: int, first_day: date | None
+) -> Intervention:
+    parameter, series = live_parameter(name, scenario), as_series(given) or Series(given)
+    kind = parameter.number_type
+    if not kind and (series.interpolate or series.totals_per or series.mean is not None):
+        raise InputError(f"{name} is no number, so its series cannot be interpolated or scaled.")
+    points = series.points(name, is_number=bool(kind))
+    if not kind:
+        points = points._replace(
+            values=[literal(v) if type(v) is str else v for v in points.values]
+        )
+    elif odd := [v for v in points.values if isinstance(v, bool) or not isinstance(v, Real | None)]:
+        raise InputError(f"{points.name}: {shown(odd[0])} is not a number, as {name} must be.")
+    schedule = schedule_of(series, points, first_day)
+    is_rounded = kind is int and (series.totals_per or series.mean is not None)
+    for place, (time, value) in enumerate(zip(schedule.times, schedule.values, strict=True)):
+        try:
+            if value is not None:
+                schedule.values[place] = parameter.plain(round(value) if is_rounded else value)
+        except InputError as error:
+            when = moment_text(time, first_day if schedule.start_date else None)
+            raise InputError(f"{points.name}, at {when}: {error}") from None
+    first = next(t for t, v in zip(schedule.times, schedule.values, strict=True) if v is not None)
+    start = now if schedule.repeat else max(now, first)
+    if start > now:
+        when = moment_text(start, first_day if schedule.start_date else None)
+        log.warning("%s begins at %s. Until then, %s keeps its own value.", points.name, when, name)
+    text = f"{name}=series({points.name!r}, {schedule.key!r})@{time_text(start)}"
+    return Intervention(name, schedule, False, start, None, text)
+
+
+def stored(text: str, schedules: Mapping[str, Any]) -> Change:
+    """An intervention of a lineage, where a series has its values beside its text."""
+    if not (found := _FOLLOWED.fullmatch(text)) or found[2] not in schedules:
+        return text
+    schedule = TypeAdapter(Schedule).validate_python(schedules[found[2]])
+    return Intervention(found[1], schedule, False, moment(found[3], None), None, text)
+
+
+def parse(text: str, scenario: Scenario, now: int, first_day: date | None = None) -> Intervention:
     """Check an intervention against a scenario. With no time of its own, it happens `now`."""
-    what, start, end = _split_period(text, now)
+    what, start, end = _split_period(text, now, first_day)
     when = f"@{time_text(start)}" + ("" if end is None else f"..{time_text(end)}")
     functions = scenario._members("intervention")
     if setting := _SETTING.fullmatch(what):
@@ -81,6 +180,14 @@ def parse(text: str, scenario: Scenario, now: int) -> Intervention:
         value = parameter.checked(literal(setting[2]))
         spelled = f"{name}={parameter.plain(value)!r}{when}"
         return Intervention(name, value, False, start, end, spelled)
+    if scaled := _FACTOR.fullmatch(what):
+        name = scaled[1]
+        if not live_parameter(name, scenario).number_type:
+            raise InputError(
+                f"{name} is no number, so it cannot be multiplied. Write {name}=VALUE."
+            )
+        factor = Parameter(f"{name}*", "", float, 1, "", True, {}).checked(literal(scaled[2]))
+        return Intervention(name, factor, False, start, end, f"{name}*={factor!r}{when}", True)
     name, positional, named = _split_call(what)
     if name in scenario.parameters and name not in functions:
         raise InputError(f"{name} is a parameter. Give it a value, as in {name}=VALUE.")
@@ -93,8 +200,8 @@ def parse(text: str, scenario: Scenario, now: int) -> Intervention:
         )
     expected = arguments(function)
     values = _bound(name, expected, positional, named)
-    listed = ", ".join(f"{key}={expected[key].plain(value)!r}" for key, value in values.items())
-    return Intervention(name, values, True, start, end, f"{name}({listed}){when}")
+    spelled = ", ".join(f"{key}={expected[key].plain(value)!r}" for key, value in values.items())
+    return Intervention(name, values, True, start, end, f"{name}({spelled}){when}")
 
 
 def arguments(function: Any) -> dict[str, Parameter]:
@@ -107,14 +214,16 @@ def arguments(function: Any) -> dict[str, Parameter]:
     }
 
 
-def _split_period(text: str, now: int) -> tuple[str, int, int | None]:
+def _split_period(
+    text: str, now: int, first_day: date | None = None
+) -> tuple[str, int, int | None]:
     if not isinstance(text, str):
         raise InputError(f"{text!r} is no intervention. {_FORMS}")
     if not (timed := _PERIOD.fullmatch(text.strip())):
         return text, now, None
     first, dots, last = timed[2].partition("..")
-    start = seconds(first) if first.strip() or not dots else now
-    end = seconds(last) if dots else None
+    start = moment(first, first_day) if first.strip() or not dots else now
+    end = moment(last, first_day) if dots else None
     if start < now:
         raise InputError(
             f"{text} would begin before the fork at {time_text(now)}. Times count from the start "

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from econevents.causal.interventions import Intervention, parse_all
+from econevents.causal.interventions import (
+    Changes,
+    Intervention,
+    listed,
+    parse_all,
+    split_series,
+    stored,
+)
 from econevents.causal.snapshots import restore
 from econevents.engine.clock import FORK, INTERVENE
 from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError
 from econevents.engine.parameters import is_changeable
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import FOREVER, time_text
+from econevents.engine.times import FOREVER, When, moment, time_text
 from econevents.engine.world import World
 
 log = logging.getLogger("econevents")
@@ -32,16 +42,18 @@ class Fork:
     """The parts that join the world here."""
 
     def plain(self) -> dict[str, Any]:
+        series = {it.value.key: it.value.plain() for it in self.interventions if it.is_series}
         return {
             "time": self.time,
             "future": self.future,
             "interventions": [intervention.text for intervention in self.interventions],
             "parts": list(self.parts),
-        }
+        } | ({"series": series} if series else {})
 
     @classmethod
     def read(cls, plain: Mapping[str, Any], scenario: Scenario) -> Fork:
-        interventions = parse_all(plain["interventions"], scenario, plain["time"])
+        changes = [stored(text, plain.get("series", {})) for text in plain["interventions"]]
+        interventions = parse_all(changes, scenario, plain["time"])
         return cls(plain["time"], plain["future"], interventions, tuple(plain["parts"]))
 
 
@@ -55,10 +67,26 @@ class Recipe:
     """Release 0.1.0 made the history up to here. Its SimPy processes can only be got back by
     replaying them, so their kept luck must be drawn as it was then."""
 
+    @property
+    def start_date(self) -> date | None:
+        return self.scenario._start_date(self.params)
+
+    @property
+    def shown_date(self) -> date | None:
+        """The same, if times are to be shown as dates: not for a part's default that is unused."""
+        owner = self.scenario.parameters["start_date"].owner
+        part = next((each for each in self.scenario.parts if each.__name__ == owner), None)
+        usual = getattr(getattr(part, "start_date", None), "default", None)
+        has_dates = any(it.is_series and it.value.start_date for it in self._interventions())
+        return self.start_date if has_dates or str(self.start_date) != str(usual) else None
+
+    def moment(self, when: When) -> int:
+        return moment(when, self.start_date)
+
     def fork(
         self,
         time: int,
-        do: str | Iterable[str],
+        do: Changes,
         future: int = 0,
         scenario: Scenario | None = None,
         params: Mapping[str, Any] | None = None,
@@ -66,13 +94,13 @@ class Recipe:
         """This recipe, changed from `time` on. What it had planned for later still happens."""
         if isinstance(future, bool) or not isinstance(future, int) or future < 0:
             raise InputError(f"A future is a whole number from 0, not {future!r}.")
-        for name in self.params.keys() & (params or {}).keys():
+        params, followed = split_series(scenario or self.scenario, params or {})
+        for name in self.params.keys() & params.keys():
             raise InputError(f"A fork keeps its past, so change {name} by an intervention (--do).")
-        recipe = (
-            self._under(scenario or self.scenario, params or {}) if scenario or params else self
-        )
+        recipe = self._under(scenario or self.scenario, params) if scenario or params else self
         joining = tuple(key for key in recipe.scenario._parts if key not in self.scenario._parts)
-        fork = Fork(time, future, parse_all(do, recipe.scenario, time), joining)
+        changes = parse_all([followed, *listed(do)], recipe.scenario, time, self.start_date)
+        fork = Fork(time, future, changes, joining)
         held = min(self.held_luck_until, time)
         return replace(recipe, lineage=(*recipe.lineage, fork), held_luck_until=held)
 
@@ -135,8 +163,29 @@ class Recipe:
             owner, check = functions[it.name] if it.is_call else (None, None)
             if owner and check and (part := world.find_part(owner)):
                 check(part, world, **it.value)
-            if not it.is_call:
-                Driver(world).check_value(it.name, it.value)
+            if it.is_series:
+                for value in {repr(v): v for v in it.value.values if v is not None}.values():
+                    Driver(world).check_value(it.name, self._checked(it.name, value))
+            elif not it.is_call:
+                value = self.value(it.name, it.start) if it.multiplies else it.value
+                Driver(world).check_value(it.name, value)
+
+    def require_values(self, start: int, end: int) -> None:
+        """Raise if a series has no value, or one that is out of bounds, while it is in force."""
+        changes = [it for it in self._interventions() if not it.is_call]
+        for name in {it.name for it in changes if it.is_series or it.multiplies}:
+            edges = {t for it in changes if it.name == name for t in (it.start, it.end or end)}
+            for since, until in pairwise(
+                sorted({start, end, *(t for t in edges if start < t < end)})
+            ):
+                setting, factors = self._in_force(name, since)
+                schedule = setting.value if setting and setting.is_series else None
+                if schedule and (gap := schedule.gap(since, until)):
+                    raise schedule.gap_error(name, *gap)
+                time = since
+                while factors and time < until:
+                    self.value(name, time)
+                    time = schedule.next_change(time, FOREVER) if schedule else until
 
     def warn_of_idle_interventions(self, end: int) -> None:
         for it in self.lineage[-1].interventions if self.lineage else ():
@@ -157,13 +206,36 @@ class Recipe:
     def _interventions(self) -> list[Intervention]:
         return [intervention for fork in self.lineage for intervention in fork.interventions]
 
+    def _in_force(self, name: str, time: int) -> tuple[Intervention | None, list[float]]:
+        """The setting that began last, or among those the last listed, and the factors since."""
+        current = [
+            it
+            for it in self._interventions()
+            if it.name == name and not it.is_call and it.start <= time < (it.end or FOREVER)
+        ]
+        setting, factors = None, list[float]()
+        for it in sorted(current, key=lambda it: it.start):
+            setting, factors = (setting, [*factors, it.value]) if it.multiplies else (it, [])
+        return setting, factors
+
+    def _checked(self, name: str, value: Any) -> Any:
+        parameter = self.scenario.parameters[name]
+        return parameter.checked(round(value) if parameter.number_type is int else value)
+
     def value(self, name: str, time: int) -> Any:
-        """Of the settings in force, the one that began last wins; among those, the last listed."""
-        value, latest = self.params.get(name), -1
-        for it in self._interventions():
-            in_force = latest <= it.start <= time and (it.end is None or time < it.end)
-            if it.name == name and not it.is_call and in_force:
-                value, latest = it.value, it.start
+        setting, factors = self._in_force(name, time)
+        value = setting.value if setting else self.params.get(name)
+        if setting and setting.is_series:
+            if (value := setting.value.at(time, self.scenario.pulse)) is None:
+                raise setting.value.gap_error(name, *setting.value.gap(time, time + 1))
+            value = value if factors else self._checked(name, value)
+        if factors:
+            if value is None:
+                raise InputError(f"{name} has no value to multiply. Give it one first.")
+            try:
+                return self._checked(name, math.prod(factors, start=value))
+            except InputError as error:
+                raise InputError(f"Multiplied at {time_text(time)}, {error}") from None
         # A part that changed a list in place would otherwise change it in every branch.
         return deepcopy(value) if is_changeable(value) else value
 
@@ -173,11 +245,25 @@ class Recipe:
             if fork.time >= world.now:
                 driver.plan(fork.time, FORK + order, partial(self._branch, driver, fork))
         for order, it in enumerate(self._interventions()):
+            if it.is_series:
+                self._plan_series(driver, it, INTERVENE + order, world.now - 1)
+                continue
             for time in (it.start,) if it.is_call else (it.start, it.end):
                 if time is not None and time >= world.now:
                     driver.plan(time, INTERVENE + order, partial(self._intervene, world, it))
         driver.start_pulses()
         return world
+
+    def _plan_series(self, driver: Driver, it: Intervention, phase: int, after: int) -> None:
+        """One change at a time, since a series may repeat for ever."""
+        time = it.start if after < it.start else it.value.next_change(after, self.scenario.pulse)
+
+        def change() -> None:
+            self._intervene(driver.world, it)
+            self._plan_series(driver, it, phase, time)
+
+        if time < FOREVER:
+            driver.plan(time, phase, change)
 
     def _branch(self, driver: Driver, fork: Fork) -> None:
         driver.enter_future(fork.time, fork.future)

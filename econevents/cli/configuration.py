@@ -4,19 +4,22 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
 from econevents.causal.lineage import Recipe
 from econevents.cli.documents import is_json, naming, read_document
 from econevents.cli.events import MISPLACED, read_events
+from econevents.cli.series import written_series
 from econevents.economy.town.registers import BusinessRow, HouseholdRow, PriceRow
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.parameters import shown
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import seconds
+from econevents.engine.times import moment
 from econevents.studies.designs import Study
 from econevents.tables import Table
+from econevents.tables.series import Series
 
 _OPTIONS = ("seed", "until", "out", "do", "checkpoint_every", "private", "seeds", "futures")
 _COLUMNS = {name for row in (BusinessRow, HouseholdRow, PriceRow) for name in row.model_fields}
@@ -27,6 +30,7 @@ class Configuration:
     path: Path | None = None
     values: dict[str, Any] = field(default_factory=dict)
     events: Any = field(default_factory=list)
+    series: dict[str, Series] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path | None, scenario: Scenario, overridden: Collection[str]) -> Self:
@@ -35,6 +39,8 @@ class Configuration:
         given = read_document(path)
         self = cls(path, {}, given.pop("events", []))
         with naming(path):
+            if "series" in given and "series" not in scenario.parameters:
+                self.series.update(written_series(given.pop("series"), path.parent, scenario))
             for name, value in given.items():
                 if name in _OPTIONS and name not in scenario.parameters:
                     option = name.replace("_", "-")
@@ -45,9 +51,9 @@ class Configuration:
                     self.values[name] = _value(path, scenario, name, value)
         return self
 
-    def interventions(self, scenario: Scenario, now: int) -> list[str]:
+    def interventions(self, scenario: Scenario, now: int, first_day: date | None) -> list[str]:
         with naming(self.path):
-            return list(read_events(self.events, scenario, now).values())
+            return list(read_events(self.events, scenario, now, first_day).values())
 
     def check_private(self, names: Collection[str]) -> None:
         for name in names:
@@ -57,12 +63,13 @@ class Configuration:
                     f'the run is resumed. To keep it private, save it as CSV: {name} = "FILE".'
                 )
 
-    def study(self, scenario: Scenario, name: str) -> Study:
+    def study(self, scenario: Scenario, name: str, values: Mapping[str, Any]) -> Study:
         """The declared study, with the events before each arm's own interventions."""
         if name not in scenario.studies:
             raise unknown("study", name, scenario.studies)
         study: Study = scenario.studies[name]
-        if not (events := self.interventions(scenario, seconds(study.at))):
+        first_day = scenario._start_date({**study.params, **values})
+        if not (events := self.interventions(scenario, moment(study.at, first_day), first_day)):
             return study
         if study.compares_models:
             raise InputError(
@@ -100,7 +107,7 @@ class Configuration:
         with suppress(InputError):
             recipe = Recipe(scenario, seed, scenario._resolve(values))
             world = recipe.build()
-            for key, text in read_events(self.events, scenario, 0).items():
+            for key, text in read_events(self.events, scenario, 0, recipe.start_date).items():
                 try:
                     recipe.fork(0, text).check_last_fork(world)
                 except InputError as error:

@@ -10,14 +10,16 @@ from econevents.cli.documents import naming
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.parameters import key_path, shown
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import seconds, time_text
+from econevents.engine.times import moment, time_text
 
 _OWN_KEYS = ("at", "until", "do", "set")
 _FORMS = 'Give `at`, and either do = "NAME" with its arguments, or set = {NAME = VALUE}.'
 MISPLACED = "A parameter of the run goes above the file's first [[table]]."
 
 
-def read_events(events: Any, scenario: Scenario, now: int) -> dict[str, str]:
+def read_events(
+    events: Any, scenario: Scenario, now: int, first_day: date | None
+) -> dict[str, str]:
     """Each intervention's text, by its key. None may begin before `now`."""
     if not isinstance(events, list):
         raise InputError(
@@ -29,15 +31,17 @@ def read_events(events: Any, scenario: Scenario, now: int) -> dict[str, str]:
         key = key_path("events", index)
         if isinstance(event, str):
             with naming(key):
-                found[key] = parse(event, scenario, now).text
+                found[key] = parse(event, scenario, now, first_day).text
         elif isinstance(event, Mapping):
-            found |= _event(key, event, scenario, now)
+            found |= _event(key, event, scenario, now, first_day)
         else:
             raise InputError(f"{key}={shown(event)} is no event. {_FORMS}")
     return found
 
 
-def _event(key: str, event: Mapping[str, Any], scenario: Scenario, now: int) -> dict[str, str]:
+def _event(
+    key: str, event: Mapping[str, Any], scenario: Scenario, now: int, first_day: date | None
+) -> dict[str, str]:
     given = {name: value for name, value in event.items() if name not in _OWN_KEYS}
     if ("do" in event) == ("set" in event):
         has = "both `do` and `set`" if "do" in event else "neither `do` nor `set`"
@@ -48,14 +52,14 @@ def _event(key: str, event: Mapping[str, Any], scenario: Scenario, now: int) -> 
         for name in given:
             raise _stray(key, name, _OWN_KEYS, scenario)
         changes = dict(_settings(f"{key}.set", event["set"], scenario))
-    when = _period(key, event, now)
+    when = _period(key, event, now, first_day)
     return {path: change + when for path, change in changes.items()}
 
 
-def _period(key: str, event: Mapping[str, Any], now: int) -> str:
+def _period(key: str, event: Mapping[str, Any], now: int, first_day: date | None) -> str:
     if "at" not in event:
         raise InputError(f'{key}.at is missing. Say when it happens, as in at = "2d".')
-    start = _time(f"{key}.at", event["at"])
+    start = _time(f"{key}.at", event["at"], first_day)
     if start < now:
         raise InputError(
             f"{key}.at={event['at']!r} is before the study's arms part, at {time_text(now)}. "
@@ -63,7 +67,7 @@ def _period(key: str, event: Mapping[str, Any], now: int) -> str:
         )
     if event.get("until") is None:
         return f"@{time_text(start)}"
-    if (end := _time(f"{key}.until", event["until"])) <= start:
+    if (end := _time(f"{key}.until", event["until"], first_day)) <= start:
         raise InputError(
             f"{key}.until={event['until']!r} must be after at={event['at']!r}. Both count from "
             "the run's start."
@@ -71,16 +75,16 @@ def _period(key: str, event: Mapping[str, Any], now: int) -> str:
     return f"@{time_text(start)}..{time_text(end)}"
 
 
-def _time(key: str, value: Any) -> int:
+def _time(key: str, value: Any, first_day: date | None) -> int:
     # As on the command line, 2 is refused: it is likelier to mean days than seconds.
-    if not isinstance(value, str) and (type(value) is not int or value):
-        fault = "is a date or a time of day" if isinstance(value, date | time) else "has no unit"
+    if not isinstance(value, str | date) and (type(value) is not int or value):
+        fault = "is a time of day" if isinstance(value, time) else "has no unit"
         raise InputError(
             f"{key}={shown(value)} {fault}. Write the time since the run's start in quotes, such "
             'as "90m", "14d" or "1d12h".'
         )
     with naming(key):
-        return seconds(value)
+        return moment(value, first_day)
 
 
 def _settings(key: str, values: Any, scenario: Scenario) -> Iterator[tuple[str, str]]:

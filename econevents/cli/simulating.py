@@ -5,20 +5,22 @@ from typing import Annotated
 
 import typer
 
+from econevents.causal.interventions import Change
 from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
 from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
+from econevents.cli.series import Followed, typed_series
 from econevents.discovery import load
 from econevents.engine.errors import InputError
-from econevents.engine.times import DAY, seconds, time_text
+from econevents.engine.times import DAY, moment, moment_text, seconds, time_text
 from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Access, Run
 from econevents.simulation import Simulation
 from econevents.starting import require_reached, start_fork, start_run
 
-_BOOKKEEPING = {"checkpoints", "controls", "expected", "files", "tape", "seal"}
+_BOOKKEEPING = {"checkpoints", "controls", "roles", "expected", "files", "tape", "seal"}
 
 
 @with_llm_options
@@ -26,13 +28,15 @@ def run(
     scenario: Annotated[str, typer.Argument(help="A name from `econevents list`, or a .py file.")],
     out: options.Out,
     until: Annotated[
-        str | None, typer.Option(metavar="T", help="Such as 36h. [default: 14 days, or 14 pulses]")
+        str | None,
+        typer.Option(metavar="T", help="36h, or a date. [default: 14 days, or 14 pulses]"),
     ] = None,
     source: options.Map = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Each seed gives another town.")] = 0,
     settings: options.Settings = None,
     params: options.Params = None,
     do: options.Do = None,
+    series: Followed = None,
     checkpoint_every: Annotated[
         str | None, typer.Option(metavar="T", help="More checkpoints make forks start sooner.")
     ] = None,
@@ -46,18 +50,20 @@ def run(
 ) -> Answer:
     """Build a scenario and run it."""
     loaded = load(scenario)
-    end = 14 * max(DAY, loaded.pulse) if until is None else seconds(until)
     typed = options.assignments(settings, source)
     configured = Configuration.read(params, loaded, overridden=typed)
     configured.check_private(private or ())
     values = configured.values | options.parameters(loaded, typed) | llm.params()
+    first_day = loaded._start_date(values)
+    end = 14 * max(DAY, loaded.pulse) if until is None else moment(until, first_day)
+    followed = configured.series | typed_series(series, loaded)
     access = llm.access(Access())
     with configured.explaining(loaded, seed, values):
         runner = start_run(
             loaded,
             seed,
             values,
-            [*configured.interventions(loaded, 0), *(do or ())],
+            [followed, *configured.interventions(loaded, 0, first_day), *(do or ())],
             None if llm.dry_run else out,
             every=None if checkpoint_every is None else seconds(checkpoint_every),
             private=private or (),
@@ -80,7 +86,6 @@ def resume(
     llm: LlmOptions,
 ) -> Answer:
     """Continue a stopped, killed or finished run."""
-    end = None if until is None else seconds(until)
     simulation = Simulation.open(folder, scenario, **options.assignments(settings))
     for name, value in llm.params().items():
         if value != (
@@ -90,7 +95,7 @@ def resume(
         ):
             raise InputError(f"The run has {name}={now}. To change that, fork it with this option.")
     access = llm.access(simulation._folder.info.llm_access)
-    return _finish(simulation, simulation._end(end), folder, llm, access, is_new=False)
+    return _finish(simulation, simulation._end(until), folder, llm, access, is_new=False)
 
 
 @with_llm_options
@@ -99,6 +104,7 @@ def fork(
     at: Annotated[str, typer.Option(metavar="T", help="The second at which to branch.")],
     out: options.Out,
     do: options.Do = None,
+    series: Followed = None,
     until: Annotated[
         str | None, typer.Option(metavar="T", help="When to stop. [default: the parent's end]")
     ] = None,
@@ -119,17 +125,22 @@ def fork(
     llm: LlmOptions,
 ) -> Answer:
     """Branch a run at any second, change something, and run on."""
-    end = None if until is None else seconds(until)
-    if end is not None and end < seconds(at):
-        raise InputError(f"--until {until} is before --at {at}. Both count from the run's start.")
     info, typed = Run(folder).info, options.assignments(settings)
     private = {name: typed.pop(name) for name in info.inputs.keys() & typed.keys()}
     parent = Simulation.open(folder, scenario if info.source is None else None, **private)
     loaded = None if scenario is None else load(scenario)
     params = options.parameters(loaded or parent.scenario, typed)
-    changes = [*(do or ()), *(f"{name}={value!r}" for name, value in llm.params().items())]
-    require_reached(parent._folder, time := seconds(at))
+    time, end = parent._recipe.moment(at), None if until is None else parent._recipe.moment(until)
+    if end is not None and end < time:
+        raise InputError(f"--until {until} is before --at {at}. Both count from the run's start.")
+    changes: list[Change] = [
+        typed_series(series, loaded or parent.scenario),
+        *(do or ()),
+        *(f"{name}={value!r}" for name, value in llm.params().items()),
+    ]
+    require_reached(parent._folder, time)
     recipe = parent._recipe.fork(time, changes, future, loaded, params)
+    recipe.require_values(time, info.time if end is None else end)
     swapped = recipe.value("model", time) != recipe.value("model", time - 1)
     access = llm.access(info.llm_access, swapped=swapped)
     runner = start_fork(
@@ -165,7 +176,7 @@ def _finish(
     metrics = [(name, number(value)) for name, value in info.metrics.items() if "[" not in name]
     money = "" if info.currency == "XXX" else f" Money is in {info.currency}."
     text = (
-        f"{info.scenario} {info.status} at {time_text(info.time)} in {path}, "
+        f"{info.scenario} {info.status} at {moment_text(info.time, info.start_date)} in {path}, "
         f"with digest {info.digest[:12]}.{money}\n{columns(metrics, right=[1])}"
     )
     if info.llm.calls:

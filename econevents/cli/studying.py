@@ -10,6 +10,7 @@ from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
 from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
+from econevents.cli.series import Followed, typed_series
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.minds.llm.settings import StoppedError
@@ -30,6 +31,7 @@ def study(
     until: Annotated[str | None, typer.Option(metavar="T", help="When each run stops.")] = None,
     settings: options.Settings = None,
     params: options.Params = None,
+    series: Followed = None,
     as_json: Json = False,
     *,
     llm: LlmOptions,
@@ -42,7 +44,11 @@ def study(
     typed = options.assignments(settings, source)
     configured = Configuration.read(params, loaded, overridden=typed)
     values = configured.values | options.parameters(loaded, typed) | llm.agents()
-    design = configured.study(loaded, title)
+    design = configured.study(loaded, title, values)
+    followed = configured.series | typed_series(series, loaded)
+    # The build takes a parameter's own value, so one may be given beside its series.
+    own = {key: values[key] for key in followed.keys() & values.keys()}
+    loaded, values = loaded.extend(**own) if own else loaded, values | followed
     access = llm.access(last_access(out))
     if llm.dry_run:
         job = job_for(loaded, design, seeds, futures, until, models, values)
@@ -78,7 +84,7 @@ def _summary(result: StudyResult) -> Answer:
     shown = table["contrast"].isin(differences or list(plan.contrasts)) | is_quadratic(table, plan)
     last = table[shown & (table["time"] == plan.until)]
     last = last.sort_values("group", key=lambda group: group != "all", kind="stable")
-    effects = json.loads(last.to_json(orient="records", double_precision=12))
+    effects = json.loads(last.to_json(orient="records", double_precision=12, date_format="iso"))
     keys = ("estimate", "low", "high", "ratio", "p_adjusted", "n")
     labels = ("contrast", "metric", *["group"] * bool((last["group"] != "all").any()))
     rows = [

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from datetime import date, time
 from functools import cached_property
-from typing import Annotated, Any, get_args
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import numpy as np
 from pydantic import (
@@ -51,6 +52,19 @@ class Parameter:
             if inspect.isclass(option) and issubclass(option, Input):
                 return option
         return None
+
+    @property
+    def number_type(self) -> "type[float] | None":
+        """`int` or `float`, if it is a number, perhaps an optional one."""
+        is_union = get_origin(self.type) in (Union, UnionType)
+        options = get_args(self.type) if is_union else (self.type,)
+        options = tuple(get_args(o)[0] if get_origin(o) is Annotated else o for o in options)
+        return float if float in options else int if int in options else None
+
+    @property
+    def is_collection(self) -> bool:
+        options = (self.type, *get_args(self.type))
+        return any((get_origin(o) or o) in (list, tuple, set, dict, Sequence) for o in options)
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -122,6 +136,8 @@ def _problems(key: str, value: Any, errors: Sequence[Mapping[str, Any]]) -> str:
             rule = "there is no such key, so correct or delete it"
         elif isinstance(found, bool) and error["type"].startswith(("greater_", "less_")):
             rule = "input should be a number"
+        elif error["type"].startswith("date_"):
+            rule = "write a date as year-month-day, such as 2020-03-24"
         elif error["type"] == "string_type" and isinstance(found, date | time):
             rule = 'it is a date or a time of day. Write text in quotes, and a duration as "90m"'
         rules.setdefault(f"{path}={shown(found)} cannot be used", []).append(rule)

@@ -7,6 +7,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy, deepcopy
+from datetime import date
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
@@ -28,6 +29,15 @@ if TYPE_CHECKING:
 _RESERVED = {"scenario", "seed", "out", "do", "private", "checkpoint_every", "llm"}
 _RESERVED |= {"name", "pulse", "measure_every", "types", "studies"}
 _RESERVED |= {"events"}  # beside the parameters in a --params file
+_START_DATE = Parameter(
+    "start_date",
+    "the engine",
+    date | None,
+    None,
+    "The run begins at midnight on this day",
+    False,
+    {},
+)
 _DECLARED_BY_VALUE = {"record": RecordColumns, "role": Declared}
 
 
@@ -164,6 +174,7 @@ class Scenario:
             self._add_parameters(part)
             self._add_types(_classes_near(part), part.__name__)
             self._origin = None
+        self.parameters.setdefault(_START_DATE.name, _START_DATE)
         self._add_types(types, "types")
         self._set_defaults(defaults or {})
         for kind in ("metric", "outcome", "intervention", "action"):
@@ -177,6 +188,8 @@ class Scenario:
         for name, declared in _attributes(part):
             if not isinstance(declared, Param):
                 continue
+            if name in self.parameters and self.parameters[name].owner == _START_DATE.owner:
+                del self.parameters[name]  # a part may declare it, with a default of its own
             if name in self.parameters or name in _RESERVED:
                 other = self.parameters[name].owner if name in self.parameters else "the engine"
                 if other in [base.__name__ for base in part.__mro__[1:]]:
@@ -259,6 +272,21 @@ class Scenario:
             elif kind and parameter.type is kind:
                 raise InputError(f"The parameter {name!r} needs a value: --set {name}=FILE.")
         return values
+
+    def _plain(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """As JSON holds them. A scenario that has no date has nothing to say of one."""
+        return {
+            name: self.parameters[name].plain(value)
+            for name, value in values.items()
+            if value is not None or self.parameters[name].owner != _START_DATE.owner
+        }
+
+    def _start_date(self, given: Mapping[str, Any]) -> date | None:
+        """That of a run with these parameters."""
+        parameter = self.parameters[_START_DATE.name]
+        value = given.get(parameter.name, parameter.default)
+        value = value if parameter.input_type else parameter.checked(value)
+        return value if isinstance(value, date) else None
 
     def _beside_source(self, value: Any) -> Any:
         """A file named in a scenario's module is looked for next to that module."""

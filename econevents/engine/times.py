@@ -1,6 +1,7 @@
-"""Simulated time is whole seconds from the start. People write it as `14d` or `1d7h13m5s`."""
+"""Simulated time is whole seconds from the start. People write it as `14d`, or as a date."""
 
 import re
+from datetime import date, datetime, timedelta
 from numbers import Integral
 
 from econevents.engine.errors import InputError
@@ -13,9 +14,52 @@ MONTH = 30 * DAY
 FOREVER = 1 << 62
 
 Time = int | str
+When = Time | date
+"""A point in a run: the time since its start or, if it has a `start_date`, a date."""
+GIVE_START_DATE = "Say when it begins, as in --set start_date=2019-01-01."
 
 _UNITS = {"y": 12 * MONTH, "mo": MONTH, "w": WEEK, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 _TERM = re.compile(rf"([0-9]{{1,10}})({'|'.join(_UNITS)})", re.IGNORECASE | re.ASCII)
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?", re.ASCII)
+_LIKE_A_DATE = re.compile(r"\d+[./-]\d+[./-]\d+.*")
+
+
+def moment(when: When, start: date | None) -> int:
+    """The second of a run at a time since its start, or at a date such as `"2020-03-24"`."""
+    if isinstance(when, str) and _DATE.fullmatch(text := when.strip()):
+        try:
+            when = datetime.fromisoformat(text + "-01" * (len(text) == len("2020-03")))
+        except ValueError as error:
+            raise InputError(f"{when!r} is not a date: {error}.") from None
+    if not isinstance(when, date):
+        if isinstance(when, str) and _LIKE_A_DATE.fullmatch(when.strip()):
+            raise InputError(
+                f"Cannot read {when!r}. Write a date as 2020-03-24 or 2020-03-24T08:00."
+            )
+        return seconds(when)
+    then = when.replace(tzinfo=None) if isinstance(when, datetime) else date_at(when, 0)
+    if start is None:
+        raise InputError(f"{_date_text(then)} is a date, and the run has none. {GIVE_START_DATE}")
+    if (since := round((then - date_at(start, 0)).total_seconds())) < 0:
+        raise InputError(
+            f"{_date_text(then)} is before the run begins, on {start}. Give a later date, or an "
+            "earlier start_date."
+        )
+    return since
+
+
+def date_at(start: date, time: int) -> datetime:
+    """A run begins at midnight, and its clocks never change."""
+    return datetime(start.year, start.month, start.day) + timedelta(seconds=time)
+
+
+def _date_text(then: datetime) -> str:
+    return then.isoformat().removesuffix(":00").removesuffix("T00:00")
+
+
+def moment_text(time: int, start: date | None) -> str:
+    """The inverse of `moment`."""
+    return _date_text(date_at(start, time)) if start else time_text(time)
 
 
 def seconds(time: Time) -> int:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from types import SimpleNamespace
 from typing import Any, TypeVar, overload
@@ -17,7 +18,7 @@ import simpy
 from econevents.engine.accounts import Owners, sector_of
 from econevents.engine.clock import CLOSE, OPEN, Clock, Event
 from econevents.engine.declarations import Added, Metric, Param, ParameterChanged, Removing
-from econevents.engine.errors import ScenarioError
+from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.hidden_state import Watch
 from econevents.engine.ledger import LIMIT, Account, Ledger, whole
 from econevents.engine.luck import Luck, key_of
@@ -28,7 +29,16 @@ from econevents.engine.population import Population
 from econevents.engine.recording import Recorder
 from econevents.engine.scenario import Scenario, members
 from econevents.engine.state import Agent, Part, Replaced, Stateful, title_of
-from econevents.engine.times import FOREVER, Time, seconds, time_text
+from econevents.engine.times import (
+    FOREVER,
+    GIVE_START_DATE,
+    Time,
+    When,
+    date_at,
+    moment,
+    seconds,
+    time_text,
+)
 from econevents.engine.wakeups import WakeUps
 
 A = TypeVar("A", bound=Agent)
@@ -103,6 +113,17 @@ class World:
             raise ScenarioError(f"world.money got {amount}, which is no amount of money.")
         # Through its decimal text, so that 1.005 rounds as it was written.
         return int((Decimal(str(amount)) * self.minor_units).to_integral_value(ROUND_HALF_UP))
+
+    def date(self) -> datetime:
+        """The present date and time of day, in a run that has a `start_date`."""
+        if (start := self.scenario._start_date(vars(self.params))) is None:
+            raise InputError(
+                f"This scenario reads the date, and the run has none. {GIVE_START_DATE}"
+            )
+        return date_at(start, self.now)
+
+    def _moment(self, when: When) -> int:
+        return moment(when, self.scenario._start_date(vars(self.params)))
 
     def open_account(
         self,
@@ -197,7 +218,7 @@ class World:
         return self._found[kind]  # type: ignore[no-any-return]
 
     def schedule(
-        self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: Time | None = None
+        self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: When | None = None
     ) -> Event:
         """Call `method(world, *payload)` later. It must be a method of an agent or a part."""
         target = getattr(method, "__self__", None)
@@ -207,7 +228,13 @@ class World:
                 "a part. Write world.schedule(self.method, argument, after=…)."
             )
         delay = after if type(after) is int else seconds(after)
-        time = self.now + delay if at is None else seconds(at)
+        time = (
+            self.now + delay
+            if at is None
+            else at
+            if type(at) is int and at >= 0
+            else self._moment(at)
+        )
         if time < self.now:
             raise ScenarioError(f"Cannot schedule {method.__name__} in the past.")
         target._scheduled += 1

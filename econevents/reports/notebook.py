@@ -17,6 +17,11 @@ _MOST_ROWS = 60
 
 
 def run_html(info: RunInfo) -> str:
+    with words.dated(info.start_date):
+        return _run_html(info)
+
+
+def _run_html(info: RunInfo) -> str:
     facts = [f"Seed {info.seed}, {words.moment(info.time)}. Digest {info.digest[:12]}."]
     if info.time < info.until:
         state = "It failed before" if info.status == "failed" else "It has yet to reach"

@@ -37,7 +37,8 @@ def write_report(run: Run, path: str | Path | None = None, against: Run | None =
     target = run.path / "report.html" if path is None else Path(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file, such as {target / 'report.html'}.")
-    page = _page(run, against)
+    with words.dated(run.info.start_date):
+        page = _page(run, against)
     try:
         write_file(target, stamped(page, run.info.digest))
     except OSError as error:

@@ -48,7 +48,8 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
         if fork:
             style.mark_fork(ax, fork)
         style.tidy(ax, ticks=5)
-        style.time_axis(ax, 0, run.info.time)
+        with words.dated(run.info.start_date):
+            style.time_axis(ax, 0, run.info.time)
         style.mark_reference(ax, words.reference(metric, run.info))
         if metric.unit == "share":
             style.as_shares(ax)
@@ -80,11 +81,12 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
             else:
                 draw_path(ax, path["time"], path, colour)
         style.tidy(ax, ticks=5)
-        if once:
-            ax.set(xticks=[], xlim=(-1, len(colours)))
-            style.label_x(ax, words.moment(int(rows["time"].max())))
-        else:
-            style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
+        with words.dated(folder.start_date):
+            if once:
+                ax.set(xticks=[], xlim=(-1, len(colours)))
+                style.label_x(ax, words.moment(int(rows["time"].max())))
+            else:
+                style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
     _key(figure, colours)
     return figure
 

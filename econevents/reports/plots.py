@@ -77,7 +77,8 @@ def plot_effects(table: pd.DataFrame, names: Sequence[str], title: str, info: Ru
             ax.plot(rows["time"], rows["estimate"], "o", color=style.BLUE, clip_on=False)
         style.tidy(ax, ticks=5)
         start, end = int(table["time"].min()), int(table["time"].max())
-        style.time_axis(ax, start if start < end else 0, end)
+        with words.dated(info.start_date):
+            style.time_axis(ax, start if start < end else 0, end)
         if rows["estimate"].isna().all():
             note = "not measured in both arms"
             ax.text(0.5, 0.6, note, transform=ax.transAxes, ha="center", size=9, c=style.MUTED)

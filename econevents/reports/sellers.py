@@ -79,7 +79,8 @@ def _revenue(town: Map, sellers: pd.DataFrame, noun: str, unit: str) -> Plate:
         ]
         for name, size, total in zip(totals.index, totals["size"], totals["sum"], strict=True)
     ]
-    tables = [Table("By category", ["Category", heading(several(noun)), "Revenue"], categories)]
+    columns = ["Category", heading(several(noun)), "Revenue"]
+    tables = [Table("By category" if len(categories) > 1 else "In all", columns, categories)]
     caption = f"A disc's area is in proportion to the {noun}'s revenue over the whole run."
     if idle := int((sellers["revenue"] <= 0).sum()):
         caption += f" Crosses mark the {idle:,} of {len(sellers):,} that sold nothing."

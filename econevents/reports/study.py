@@ -33,6 +33,11 @@ _MOST_LINES = 6
 
 @style.own_settings()
 def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -> Path:
+    with words.dated(folder.start_date):
+        return _write(folder, table)
+
+
+def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
     plan, statuses = folder.plan, folder.statuses()
     table = estimate_study(folder) if table is None else table
     level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE

@@ -4,16 +4,19 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from io import BytesIO
+from typing import Any
 
+import matplotlib.dates
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 
-from econevents.engine.times import DAY, HOUR
-from econevents.reports.words import YEAR, compact
+from econevents.engine.times import DAY, HOUR, date_at
+from econevents.reports.words import START_DATE, YEAR, compact
 
 INK = "#22272e"
 MUTED = "#5f6771"
@@ -85,8 +88,18 @@ def mark_fork(ax: Axes, time: int) -> None:
 def mark_reference(ax: Axes, reference: tuple[float, str] | None) -> None:
     if reference:
         ax.axhline(reference[0], color=MUTED, linewidth=0.8, linestyle="--", zorder=1.5)
+        backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         at, over = (1, reference[0]), (ax.get_yaxis_transform(), "offset points")
-        ax.annotate(legible(reference[1], 40), at, (0, 2), *over, ha="right", size=7, color=MUTED)
+        ax.annotate(
+            legible(reference[1], 40),
+            at,
+            (0, 2),
+            *over,
+            ha="right",
+            size=8,
+            color=MUTED,
+            bbox=backing,
+        )
 
 
 def as_shares(ax: Axes) -> None:
@@ -97,8 +110,25 @@ def label_x(ax: Axes, text: str) -> None:
     ax.set_xlabel(legible(text), size=8.5, color=MUTED, labelpad=2)
 
 
+def _date_axis(ax: Axes, start: int, end: int, first_day: date) -> None:
+    dates: Any = matplotlib.dates  # which has no types
+    locator = dates.AutoDateLocator(minticks=2, maxticks=6)
+    zero, ends = dates.date2num(first_day), (date_at(first_day, start), date_at(first_day, end))
+    days = [d for d in locator.tick_values(*ends) if start <= round((d - zero) * DAY) <= end]
+    formatter = dates.ConciseDateFormatter(locator)
+    ax.set_xticks(
+        [(day - zero) * DAY for day in days], formatter.format_ticks(days) if days else []
+    )
+    ax.set_xlim(start, end)
+    years = dict.fromkeys(date_at(first_day, time).year for time in (start, max(start, end - 1)))
+    label_x(ax, f"{ends[0]:%B %Y}" if end - start <= 3 * DAY else " to ".join(map(str, years)))
+
+
 def time_axis(ax: Axes, start: int, end: int) -> None:
-    """Label an axis of seconds in hours, days or years, as fits."""
+    """Label an axis of seconds in hours, days or years, as fits, or with dates."""
+    if first_day := START_DATE.get():
+        _date_axis(ax, start, end, first_day)
+        return
     if end <= 3 * DAY:
         name, size, steps = "hours", HOUR, [1, 2, 3, 6, 12]
     elif end <= 2 * YEAR:

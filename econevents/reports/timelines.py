@@ -34,6 +34,8 @@ class Timeline:
         self.every = HOUR if self.end <= 2 * DAY else DAY
         if self.end > _MOST_PERIODS * DAY:
             self.every = WEEK * ceil(self.end / (WEEK * _MOST_PERIODS))
+        if (pulse := run.info.pulse) > HOUR:  # or some periods would hold a pulse more
+            self.every = pulse * ceil(self.every / pulse) if self.every > 1.5 * pulse else pulse
         self.per = words.per(self.every)
         # A last part of a period would look like a slump, so it is drawn only when alone.
         self.edges = np.arange(0, self.end + 1, min(self.every, self.end))

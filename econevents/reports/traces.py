@@ -43,7 +43,8 @@ class Trail:
             left.legend(frameon=False, fontsize=9, loc="upper right")
             left.margins(y=0.25)
         style.tidy(left)
-        style.time_axis(left, 0, max(self._run.info.time, 1))
+        with words.dated(self._run.info.start_date):
+            style.time_axis(left, 0, max(self._run.info.time, 1))
         left.set_title(f"Still in town, by who holds it ({unit})", loc="left", size=10)
         flows = self.flows[self.flows["kind"] != self.kind].head(_MOST_FLOWS)[::-1]
         names = [style.legible(f"{f.payer} → {f.payee} ({f.kind})") for f in flows.itertuples()]

@@ -2,16 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date
 
-from econevents.engine.times import DAY, HOUR, MINUTE, MONTH, WEEK, seconds
+from econevents.engine.times import DAY, HOUR, MINUTE, MONTH, WEEK, date_at, seconds
 from econevents.runs.reading import MetricInfo, RunInfo
 
 YEAR = 12 * MONTH
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
+_PLAIN_UNITS = ("count", "share", "index", "correlation")
 _UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
 _PERIODS = {size: unit for unit, size in _UNITS.items()} | {WEEK: "week", MONTH: "month"}
+START_DATE = ContextVar[date | None]("START_DATE", default=None)
+
+
+@contextmanager
+def dated(start: date | None) -> Iterator[None]:
+    """Within this, moments and time axes are written as dates, if there is a `start`."""
+    token = START_DATE.set(start)
+    try:
+        yield
+    finally:
+        START_DATE.reset(token)
 
 
 def decimals(values: Iterable[float]) -> int:
@@ -72,6 +87,9 @@ def duration(time: int) -> str:
 
 
 def moment(time: int) -> str:
+    if start := START_DATE.get():
+        then = date_at(start, time)
+        return f"on {then.day} {then:%B %Y}" + (f" at {then:%H:%M}" if time % DAY else "")
     return f"after {duration(time)}" if time else "at the start"
 
 
@@ -93,7 +111,9 @@ def intervention(text: str, fork: int) -> tuple[str, str]:
     when = "" if start == fork else f" {moment(start)}"
     if end:
         when += f"{when and ','} for {duration(end[0] - start)}"
-    return re.sub(r"^(\w+)=", r"\1 = ", what), when
+    if followed := re.fullmatch(r"(\w+)=series\(['\"](.*)['\"], '\w+'\)", what):
+        return f"{followed[1]} following {followed[2]}", when
+    return re.sub(r"^(\w+)(\*?=)", r"\1 \2 ", what), when
 
 
 def money_unit(info: RunInfo) -> str:
@@ -102,8 +122,8 @@ def money_unit(info: RunInfo) -> str:
 
 
 def unit_text(unit: str, info: RunInfo) -> str:
-    """What to write beside a figure. Counts and shares need nothing."""
-    return money_unit(info) if unit == "money" else "" if unit in ("count", "share") else unit
+    """What to write beside a figure. A plain number needs nothing."""
+    return money_unit(info) if unit == "money" else "" if unit in _PLAIN_UNITS else unit
 
 
 def metric_unit(metric: MetricInfo, info: RunInfo) -> str:
@@ -120,6 +140,6 @@ def reference(metric: MetricInfo, info: RunInfo) -> tuple[float, str] | None:
     if not isinstance(name := metric.reference, str):
         return None if name is None else (name, "")
     changes = [text for fork in info.lineage for text in fork["interventions"]]
-    when = ", at the start" * any(text.startswith(f"{name}=") for text in changes)
+    when = ", at the start" * any(text.startswith((f"{name}=", f"{name}*=")) for text in changes)
     value = info.params.get(name)
     return (value, label(name, info) + when) if isinstance(value, int | float) else None

@@ -163,7 +163,9 @@ def _metrics(run: Run, legs: pd.DataFrame) -> Check:
 def _calls(run: Run) -> Iterator[Check]:
     tape, stated = Tape(run.path), run.info.llm
     used = run.table("decisions") if "decisions" in run.table_names() else pd.DataFrame()
-    if not set(used.columns) >= _CALL_COLUMNS:  # a table of the user's own, by that name
+    declared = run.info.roles.tables.get("decisions")
+    # Or else it is a table of the user's own, by that name.
+    if not set(used.columns) >= _CALL_COLUMNS or (declared and declared.role != "decisions"):
         used = pd.DataFrame()
     if used.empty and not stated.calls and not tape.path.exists():
         return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -125,6 +126,8 @@ class RunInfo(BaseModel):
     currency: str = ""
     minor_units: int = 0
     pulse: int
+    start_date: date | None = None
+    """Where times are shown as dates, the day at whose midnight the run begins."""
     parts: list[str]
     params: dict[str, Any]
     lineage: list[dict[str, Any]]
@@ -179,6 +182,15 @@ class RunInfo(BaseModel):
 def classes_of(agents: pd.DataFrame) -> pd.Series:
     """Each agent's class, as in `business`, whether or not it has a `kind` of its own."""
     return agents[CLASS].fillna(agents["kind"]) if CLASS in agents else agents["kind"]
+
+
+def with_dates(table: pd.DataFrame, start: date | None) -> pd.DataFrame:
+    """With a last column `date` for its `time`, in a run that has dates."""
+    import pandas as pd
+
+    if start is None or "time" not in table or "date" in table:
+        return table
+    return table.assign(date=pd.Timestamp(start) + pd.to_timedelta(table["time"], unit="s"))
 
 
 def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from datetime import date
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +37,8 @@ class ArmPlan(BaseModel):
     luck: int
     control: str | None = None
     """If it is not the plan's."""
+    series: list[str] = []
+    """Those that it follows from the start."""
 
     def future_in(self, replication: Replication) -> int:
         return replication.future + _FUTURES_PER_LUCK * self.luck
@@ -157,6 +160,12 @@ class StudyFolder:
                 if not metrics.get(name, floor - 1) >= floor:
                     return "excluded", f"{name} is {metrics.get(name)} in {arm}, below {floor:g}"
         return "used", ""
+
+    @property
+    def start_date(self) -> date | None:
+        """Where its runs show dates."""
+        first = next(filter(self.is_done, self.plan.replications()), None)
+        return self.run(first, self.plan.control).info.start_date if first else None
 
     def statuses(self) -> pd.DataFrame:
         import pandas as pd

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from econevents.causal.interventions import parse_all, split_series
 from econevents.causal.lineage import Recipe
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import labelled, measure
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.times import When, moment, time_text
 from econevents.running import advance_unrecorded
 from econevents.simulation import Source
 
@@ -25,11 +26,15 @@ Ranges = Mapping[str, tuple[float, float]]
 
 
 def _model(
-    scenario: Source, ranges: Ranges, metrics: Sequence[str], until: Time, params: Mapping[str, Any]
+    scenario: Source, ranges: Ranges, metrics: Sequence[str], until: When, params: Mapping[str, Any]
 ) -> Callable[[Sequence[float], Sequence[int]], list[float]]:
     """The metrics' means over some seeds, at a point. All points share their luck."""
-    loaded, end = load(scenario), seconds(until)
-    shared = loaded._resolve(params)
+    loaded = load(scenario)
+    values, followed = split_series(loaded, params)
+    shared = loaded._resolve(values)
+    first_day = loaded._start_date(shared)
+    end, series = moment(until, first_day), parse_all(followed, loaded, 0, first_day)
+    Recipe(loaded, 0, shared).fork(0, series).require_values(0, end)
     for name, (low, high) in ranges.items():
         if not loaded._parameter(name).checked(low) < loaded._parameter(name).checked(high):
             raise InputError(f"The range of {name} must rise, unlike {low} to {high}.")
@@ -39,7 +44,7 @@ def _model(
     def evaluate(point: Sequence[float], seeds: Sequence[int]) -> list[float]:
         chosen, results = _typed(loaded, ranges, point), []
         for seed in seeds:
-            world = Recipe(loaded, seed, loaded._resolve(shared | chosen)).build()
+            world = Recipe(loaded, seed, loaded._resolve(shared | chosen)).fork(0, series).build()
             advance_unrecorded(world, end)
             results.append(labelled(measure(world)))
         seen = {label for result in results for label in result}
@@ -70,7 +75,7 @@ def sensitivity(
     ranges: Ranges,
     metric: str,
     *,
-    until: Time,
+    until: When,
     method: Literal["morris", "sobol"] = "morris",
     samples: int = 16,
     seeds: int = 1,
@@ -122,7 +127,7 @@ def calibrate(
     ranges: Ranges,
     targets: Mapping[str, float],
     *,
-    until: Time,
+    until: When,
     held_out: Mapping[str, float] | None = None,
     seeds: int = 3,
     evaluations: int = 100,

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from econevents.discovery import load
 from econevents.engine.errors import InputError, ScenarioError, UnrepeatableError, unknown
 from econevents.engine.files import PARTIAL, write_file
-from econevents.engine.times import Time
+from econevents.engine.times import When
 from econevents.minds.llm.estimating import Estimate
 from econevents.minds.llm.settings import LLM
 from econevents.runs.claiming import discard, require_unused
@@ -40,7 +40,7 @@ def run_study(
     out: str | Path,
     seeds: int | None = None,
     futures: int | None = None,
-    until: Time | None = None,
+    until: When | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     models: Sequence[str] = (),
@@ -129,7 +129,7 @@ def job_for(
     study: str | Study,
     seeds: int | None,
     futures: int | None,
-    until: Time | None,
+    until: When | None,
     models: Sequence[str],
     params: dict[str, Any],
 ) -> Job:
@@ -199,7 +199,9 @@ def estimate_study(job: Job, llm: LLM) -> Estimate:
     """Each arm of the first seed as if it shared no reply, times the number of replications."""
     plan = job.plan
     arms = [
-        Simulation(job.scenario, do=arm.do, **job.params[name]).estimate(plan.until, llm=llm)
-        for name, arm in plan.arms.items()
+        Simulation(job.scenario, do=job.series[name] + job.do[name], **job.params[name]).estimate(
+            plan.until, llm=llm
+        )
+        for name in plan.arms
     ]
     return Estimate.total(arms * plan.seeds * plan.futures)

@@ -6,8 +6,9 @@ from itertools import product, starmap
 from statistics import fmean
 from typing import Any
 
+from econevents.causal.interventions import Change
 from econevents.engine.errors import InputError
-from econevents.engine.times import Time
+from econevents.engine.times import When
 from econevents.simulation import Simulation
 from econevents.studies.levels import levels_of, setting
 
@@ -22,7 +23,7 @@ class Arm:
     `llm_only` is left out unless the study is given a model.
     """
 
-    def __init__(self, *do: str, luck: int = 0, llm_only: bool = False, **params: Any) -> None:
+    def __init__(self, *do: Change, luck: int = 0, llm_only: bool = False, **params: Any) -> None:
         self.do, self.luck, self.llm_only, self.params = do, luck, llm_only, params
 
 
@@ -75,8 +76,8 @@ class Study:
     doc: str = ""
     _: KW_ONLY
     arms: Mapping[str, Arm]
-    until: Time
-    at: Time = 0
+    until: When
+    at: When = 0
     seeds: int = 10
     futures: int = 1
     params: Mapping[str, Any] = field(default_factory=dict)

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from econevents.causal.interventions import listed
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import census, label_of
-from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.times import When, time_text
 from econevents.minds.llm.settings import LLM
+from econevents.runs.reading import with_dates
 from econevents.simulation import Checkpoint, Do, Simulation, Source
 from econevents.studies.pairs import Unrecorded, run_arms
 
@@ -25,7 +27,7 @@ _ARMS = ("control", "treated")
 def effect(
     start: Checkpoint | Simulation,
     *,
-    until: Time,
+    until: When,
     do: Do = (),
     scenario: Source | None = None,
     futures: int = 20,
@@ -46,7 +48,7 @@ def effect(
     from econevents.proving import require_repeatable
 
     start = start.checkpoint() if isinstance(start, Simulation) else start
-    if (end := seconds(until)) <= start.time:
+    if (end := start.simulation._recipe.moment(until)) <= start.time:
         raise InputError(
             f"until={until!r} must be after the checkpoint at {time_text(start.time)}. Times count "
             "from the start of the run."
@@ -54,9 +56,15 @@ def effect(
     if not isinstance(futures, int) or futures < 2:
         raise InputError(f"An interval needs 2 or more futures, not {futures!r}.")
     base = start.simulation._recipe
-    do = [do] if isinstance(do, str) else list(do)
     extension = None if scenario is None else load(scenario)
     treated = base.fork(start.time, do, 0, extension)
+    # Series are read once, and named by their text.
+    parsed = treated.lineage[-1].interventions
+    changes = [each for each in listed(do) if isinstance(each, str)]
+    if len(changes) < len(listed(do)):
+        changes = [each.text.removesuffix(f"@{time_text(start.time)}") for each in parsed]
+    for recipe in (base, treated):
+        recipe.require_values(start.time, end)
     totals = [name for name, metric in treated.scenario._metrics().items() if metric.cumulative]
     before = Unrecorded(start, base)
     treated.check_last_fork(before.world)
@@ -64,13 +72,14 @@ def effect(
     baseline = before.agents()
 
     texts = [[it.text for it in each._interventions()] for each in (base, treated)]
-    params = {
-        name: treated.scenario.parameters[name].plain(v) for name, v in treated.params.items()
-    }
+    params = treated.scenario._plain(treated.params)
     pairs, outcomes, newcomers = [], [], []
     alike = True
     for future in range(futures):
-        recipes = base.fork(start.time, (), future), base.fork(start.time, do, future, extension)
+        recipes = (
+            base.fork(start.time, (), future),
+            base.fork(start.time, parsed, future, extension),
+        )
         starts = {n: partial(Unrecorded, start, r) for n, r in zip(_ARMS, recipes, strict=True)}
         control, changed = run_arms(starts, end, llm).values()
         if future == 0:  # by now its replies are on the tape
@@ -92,7 +101,7 @@ def effect(
         del control, changed  # two whole worlds
         if progress:
             progress(future + 1)
-    changes = [*do, *([extension.name] if extension else [])]
+    changes += [extension.name] if extension else []
     return Effect(
         " and ".join(changes) or "no change",
         start,
@@ -136,7 +145,8 @@ class Effect:
 
     def over_time(self) -> pd.DataFrame:
         """The effect on each metric at each time at which it was measured."""
-        return self._paired(self.pairs, ["metric", "time"])
+        table = self._paired(self.pairs, ["metric", "time"])
+        return with_dates(table, self.start.simulation._folder.info.start_date)
 
     def _paired(self, pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         from econevents.analysis.estimates import paired

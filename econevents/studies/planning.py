@@ -7,14 +7,14 @@ from itertools import combinations
 from typing import Any
 
 from econevents.analysis.curves import dose_contrasts
-from econevents.causal.interventions import parse_all
+from econevents.causal.interventions import Intervention, parse_all, split_series
 from econevents.causal.lineage import Recipe
 from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.measuring import census
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import Time, seconds, time_text
+from econevents.engine.times import When, moment, time_text
 from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Plan
 from econevents.storing import source_hashes
 from econevents.studies.designs import Arm, Measure, Study
@@ -30,6 +30,10 @@ class Job:
     params: Mapping[str, Mapping[str, Any]]
     """Each arm's parameters."""
     measure: Measure | None
+    series: Mapping[str, tuple[Intervention, ...]]
+    """What each arm follows from the start."""
+    do: Mapping[str, tuple[Intervention, ...]]
+    """What each arm changes from the fork."""
 
     @property
     def uses_model(self) -> bool:
@@ -43,18 +47,22 @@ def prepare(
     study: Study,
     seeds: int | None,
     futures: int | None,
-    until: Time | None,
+    until: When | None,
     models: Sequence[str],
     given: Mapping[str, Any],
 ) -> Job:
-    shared = scenario._resolve(
-        {**study.params, **({"model": models[0]} if models else {}), **given}
-    )
+    asked = {**study.params, **({"model": models[0]} if models else {}), **given}
+    values, followed = split_series(scenario, asked)
+    shared = scenario._resolve(values)
+    first_day = scenario._start_date(shared)
     arms = _arms(study, models or [name for name in [shared.get("model")] if name])
     contrasts, controls = _contrasts(study, arms), dict[str, str]()
     if len(models) > 1 and not study.compares_models:
         arms, contrasts, controls = across_models(arms, contrasts, models)
-    at, end = seconds(study.at), seconds(study.until if until is None else until)
+    at, end = (
+        moment(study.at, first_day),
+        moment(study.until if until is None else until, first_day),
+    )
     counts = (
         study.seeds if seeds is None else seeds,
         study.futures if futures is None else futures,
@@ -65,7 +73,15 @@ def prepare(
         raise InputError("An interval needs 2 or more seeds or futures, and 1 or more of each.")
     for name in given.keys() & {key for arm in arms.values() for key in arm.params} - {"model"}:
         raise InputError(f"The study's arms set {name} themselves, so it cannot be set for all.")
-    params = {name: scenario._resolve(shared | arm.params) for name, arm in arms.items()}
+    own = {name: split_series(scenario, arm.params) for name, arm in arms.items()}
+    params = {name: scenario._resolve(shared | own[name][0]) for name in arms}
+    for_all = parse_all(followed, scenario, 0, first_day)
+    series = {name: for_all + parse_all(own[name][1], scenario, 0, first_day) for name in arms}
+    do = {name: parse_all(arm.do, scenario, at, first_day) for name, arm in arms.items()}
+    for name in arms:
+        Recipe(scenario, 0, params[name]).fork(0, series[name]).fork(at, do[name]).require_values(
+            0, end
+        )
     metrics = [*scenario._metrics(), *scenario._members("outcome")]
     for names, known in ((study.outcomes, metrics), (study.floors, scenario._metrics())):
         for name in names:
@@ -88,12 +104,13 @@ def prepare(
         futures=counts[1],
         at=at,
         until=end,
-        params={name: scenario.parameters[name].plain(value) for name, value in shared.items()},
+        params=scenario._plain(shared),
         arms={
             name: ArmPlan(
                 folder=f"{index}-{re.sub('[^a-z0-9]+', '-', name.lower())[:40]}".rstrip("-"),
-                params={k: scenario.parameters[k].plain(params[name][k]) for k in arm.params},
-                do=[each.text for each in parse_all(arm.do, scenario, at)],
+                params=scenario._plain({key: params[name][key] for key in own[name][0]}),
+                do=[each.text for each in do[name]],
+                series=[each.text for each in series[name]],
                 luck=arm.luck,
                 control=controls.get(name),
             )
@@ -111,7 +128,7 @@ def prepare(
         precision=study.precision,
         hashes=source_hashes(scenario) | files,
     )
-    return Job(plan.hashed(), scenario, params, study.measure)
+    return Job(plan.hashed(), scenario, params, study.measure, series, do)
 
 
 def check_names(job: Job) -> None:

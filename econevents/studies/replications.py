@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from econevents.causal.interventions import Intervention
 from econevents.minds.llm.settings import LLM
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Run
@@ -45,19 +46,24 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
     plan, arm = job.plan, job.plan.arms[name]
     future = arm.future_in(replication)
 
-    def build(out: Path, do: list[str]) -> Simulation:
+    def build(out: Path, do: tuple[Intervention, ...]) -> Simulation:
+        do = job.series[name] + do
         return Simulation(job.scenario, seed=replication.seed, out=out, do=do, **job.params[name])
 
     if plan.at == future == 0:
-        return build(path, arm.do)
+        return build(path, job.do[name])
     # Arms with the same parameters share one warm-up, and so do a seed's futures. The plan
     # cannot say which those are: it has only a file's name, which two files may share.
-    first = next(other for other in plan.arms if job.params[other] == job.params[name])
+    first = next(
+        other
+        for other, each in plan.arms.items()
+        if (job.params[other], each.series) == (job.params[name], arm.series)
+    )
     shared = path.parent.parent / f"start-{plan.arms[first].folder}"
-    base = _reopened(shared, job, lambda: build(shared, []))
+    base = _reopened(shared, job, lambda: build(shared, ()))
     if base.time < plan.at or base._folder.info.status != "finished":
         for other in sorted(shared.parent.glob("start-*")):
             if other != shared:
                 Tape(shared).inherit(Tape(other))
         base.run(plan.at, llm=llm)
-    return base.fork(plan.at, do=arm.do, future=future, out=path)
+    return base.fork(plan.at, do=job.do[name], future=future, out=path)

@@ -92,14 +92,23 @@ def _replications(folder: StudyFolder) -> tuple[bool, str]:
 def _arm(folder: StudyFolder, each: Replication, name: str) -> Iterator[str]:
     plan, run = folder.plan, folder.run(each, name)
     arm = plan.arms[name]
-    fork = (plan.at, arm.future_in(each), arm.do, list[str]())
-    forks = [(f["time"], f["future"], f["interventions"], f["parts"]) for f in run.info.lineage]
+    future = arm.future_in(each)
+    planned = [(0, 0, arm.series), (plan.at, future, arm.do)]
+    if plan.at == future == 0:
+        planned = [(0, 0, arm.series + arm.do)]
     same = _same_build(run, plan, each.seed, name) | {
-        "time of the fork, luck or interventions": (forks or [(0, 0, [], [])]) == [fork],
+        "time of the fork, luck or interventions": _has_lineage(run, planned),
         "end": (run.info.time, run.info.status) == (plan.until, "finished"),
     }
     yield from _unlike(same)
     yield from _faults(audit(run))
+
+
+def _has_lineage(run: Run, planned: list[tuple[int, int, list[str]]]) -> bool:
+    """A fork at the start that changes nothing is not listed."""
+    forks = [(fork["time"], fork["future"], fork["interventions"]) for fork in run.info.lineage]
+    is_same = [each for each in forks if any(each)] == [each for each in planned if any(each)]
+    return is_same and not any(fork["parts"] for fork in run.info.lineage)
 
 
 def _same_build(run: Run, plan: Plan, seed: int, arm: str) -> dict[str, bool]:
@@ -132,7 +141,8 @@ def _warm_up(folder: StudyFolder, path: Path) -> Iterator[str]:
         return
     run = Run(path)
     same = _same_build(run, plan, seeds[0], arms[0])
-    yield from _unlike(same | {"history": not run.info.lineage and run.info.time <= plan.at})
+    is_planned = _has_lineage(run, [(0, 0, plan.arms[arms[0]].series)])
+    yield from _unlike(same | {"history": is_planned and run.info.time <= plan.at})
     if run.info.status != "running":  # as a kill leaves it, which is no fault
         yield from _faults(audit(run))
 

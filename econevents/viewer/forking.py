@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 from dataclasses import dataclass
+from datetime import date
 from itertools import count
 from typing import IO, Annotated, Any
 
@@ -13,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from econevents.causal.interventions import literal
 from econevents.engine.errors import InputError, unknown
-from econevents.engine.times import seconds, time_text
+from econevents.engine.times import moment, time_text
 from econevents.runs.reading import Control
 from econevents.runs.tape import Tape
 from econevents.viewer.folders import Root
@@ -65,9 +66,12 @@ class Forks:
         if asked.at > run.info.time:
             raise InputError(f"The run can be forked up to {time_text(run.info.time)}.")
         controls = {control.name: control for control in run.info.controls}
+        first_day = run.info.start_date
         words = [f"--at={time_text(asked.at)}", f"--future={asked.future}"]
-        words += [f"--do={_spelled(change, controls, asked.at)}" for change in asked.changes]
-        words += [f"--until={time_text(seconds(asked.until))}"] if asked.until else []
+        words += [
+            f"--do={_spelled(change, controls, asked.at, first_day)}" for change in asked.changes
+        ]
+        words += [f"--until={time_text(moment(asked.until, first_day))}"] if asked.until else []
         with self._lock:
             busy = sum(job.process.poll() is None for job in self._jobs.values())
             # With a budget, one at a time, so that each knows what the others have spent.
@@ -119,7 +123,7 @@ class Forks:
         return states
 
 
-def _spelled(change: Change, controls: dict[str, Control], at: int) -> str:
+def _spelled(change: Change, controls: dict[str, Control], at: int, first_day: date | None) -> str:
     """A filled-in form as the text of `--do`. What was typed as text is quoted, and stays text."""
     if (control := controls.get(change.name)) is None:
         raise unknown("intervention", change.name, controls)
@@ -128,7 +132,7 @@ def _spelled(change: Change, controls: dict[str, Control], at: int) -> str:
         if name not in types:
             raise unknown(f"argument of {control.name},", name, types)
         values[name] = repr(typed if types[name] == "text" else literal(typed))
-    period = f"@{at}s..{seconds(change.until)}s" if change.until else f"@{at}s"
+    period = f"@{at}s..{moment(change.until, first_day)}s" if change.until else f"@{at}s"
     if control.is_call:
         return f"{control.name}({', '.join(f'{k}={v}' for k, v in values.items())}){period}"
     return f"{control.name}={values.get('value', 'None')}{period}"

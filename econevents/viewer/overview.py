@@ -31,6 +31,7 @@ def describe(run: Served) -> dict[str, Any]:
     ) | {
         "id": run.root.id_of(run.path),
         "time": run.time,
+        "start_date": info.start_date and info.start_date.isoformat(),
         "start_weekday": date.fromisoformat(first_day).weekday() if has_map and first_day else None,
         "kind": "streets" if has_map else "region" if has_region else "charts",
         "has_follows": bool(run.roles.tables_for("follows")),

@@ -176,6 +176,7 @@ class Shortfall(Sale):
 
     @property
     def missing(self) -> int:
+        """How much more the buyer needs, in minor units."""
         return max(0, self.paid - (self.account.balance - self.account.floor))
 
 

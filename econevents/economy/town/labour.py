@@ -207,6 +207,7 @@ class Labour(Part):
         return min(self.usual_pay, resident.stated_income / WORKING_DAYS)
 
     def fits_local_jobs(self, resident: Resident) -> bool:
+        """Whether it is used to pay near what the town's businesses offer."""
         return self.usual_pay_of(resident) >= 0.9 * self.usual_pay
 
     @on(Opened)
@@ -232,6 +233,7 @@ class Labour(Part):
                 self.hire(owner, owner.businesses[0])
 
     def hire(self, resident: Resident, employer: Business | None) -> None:
+        """Give a resident a job at a business or, for None, elsewhere, vacancy or not."""
         luck = resident.random("job")
         day_off = luck.integer(0, 6)
         if employer is None:
@@ -320,6 +322,7 @@ class Labour(Part):
         return max(0, self.jobs_elsewhere - self.working_elsewhere)
 
     def opens_today(self, business: Business) -> bool:
+        """Whether its opening hours include today."""
         return business.opening_times[self.shops.streets.time_of_week() // DAY] is not None
 
     def shift_start(self, resident: Resident) -> int | None:

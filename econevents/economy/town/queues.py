@@ -49,6 +49,7 @@ class Queues(Part):
     waits = record(agent="agent", business="agent", wait_s=int, left=bool)
 
     def wait_s(self, business: Business) -> int:
+        """How long someone who came now would wait."""
         return max(0, self.free_at.get(business, 0) - self.world.now)
 
     def _service_s(self, business: Business) -> int:

@@ -122,6 +122,7 @@ class Shops(Charges, Premises):
 
     @property
     def treasury(self) -> Account:
+        """The government's account."""
         return self.world.part(Government).treasury
 
     @property
@@ -145,6 +146,7 @@ class Shops(Charges, Premises):
 
     @on(StreetsChanged)
     def forget_markets(self, world: World, news: object = None) -> None:
+        """Call this when a business has opened, closed or moved."""
         vars(self).pop("markets", None)
 
     @on(ParameterChanged)
@@ -155,6 +157,7 @@ class Shops(Charges, Premises):
             self.post_prices()
 
     def check_goods(self, name: str | None, use: str) -> None:
+        """Raise InputError unless `name` is an item, a category or None."""
         known = [*self.world.part(PriceList).items, *self.sources]
         if name is not None and name not in known:
             raise unknown(f"category or item for {use},", name, known)
@@ -260,6 +263,7 @@ class Shops(Charges, Premises):
         return offer.asked
 
     def post_prices(self) -> None:
+        """Work out every price anew, as after a change to `sticker_price`."""
         for business in self.world.agents(Business):
             for offer in business.menu.values():
                 self.post_price(business, offer)
@@ -277,6 +281,7 @@ class Shops(Charges, Premises):
                 self.markets[business.category].reprice(business)
 
     def wholesale(self, offer: Offer) -> int:
+        """What a business pays for one, in minor units."""
         return round(offer.item.cost * self.import_prices)
 
     @step

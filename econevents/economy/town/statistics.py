@@ -126,7 +126,7 @@ class Statistics(Part):
         marks = [offer.repriced for b in world.agents(Business) for offer in b.menu.values()]
         return sum(marks) / len(marks) if marks else None
 
-    @metric(unit="index", leads=True)
+    @metric(unit="index")
     def gini(self, world: World) -> float | None:
         """Inequality of residents' wealth: cash, deposits and businesses' cash, less debt."""
         residents = world.agents(Resident)

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -23,17 +24,23 @@ def embed(text: str) -> NDArray[np.float32]:
 
 
 @cache
-def _model() -> tuple[Any, Any]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    try:
-        import onnxruntime
-        from tokenizers import Tokenizer
-    except ImportError:
+def require() -> None:
+    """Raise unless the model could run here. It loads and downloads nothing."""
+    if not all(map(find_spec, ("onnxruntime", "tokenizers"))):
         raise InputError(
             'Memory with the local embedding model needs the extra `llm`: pip install ".[llm]". '
             "To do without it, give --set memory=false, or name a hosted embedding_model."
-        ) from None
+        )
+
+
+@cache
+def _model() -> tuple[Any, Any]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    require()
+    import onnxruntime
+    from tokenizers import Tokenizer
+
     tokenizer = Tokenizer.from_file(_file("tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(256)

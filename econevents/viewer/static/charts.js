@@ -2,7 +2,7 @@
 
 import { paced } from "./api.js";
 import { $, el, fill, swatch, write } from "./dom.js";
-import { DAY, HOUR, WEEK, currencyOf, duration, short, timeText } from "./format.js";
+import { DAY, HOUR, WEEK, currencyOf, duration, short, whenText } from "./format.js";
 import { branches, horizon, on, seek, state } from "./state.js";
 
 const MOST_POINTS = 600;
@@ -79,7 +79,8 @@ function plot(lines, { cumulative: fromZero, line: reference }, text) {
       svg("path", { class: side, d: points.length ? `M${points.map(place).join("L")}` : "" }),
     ),
   );
-  const ends = [el("span.first", "0"), el("span.last", timeText(end, state.run.info.pulse))];
+  const { info } = state.run;
+  const ends = [el("span.first", whenText(0, info)), el("span.last", whenText(end, info))];
   return el("div.plot", picture, el("span.high", text(high)), el("span.low", text(low)), ends);
 }
 

@@ -2,7 +2,7 @@
 
 import { post, token } from "./api.js";
 import { $, complain, el, fill, link, tell, write } from "./dom.js";
-import { DAY, currencyOf, floorTo, mayBeMonths, parseTime, timeText, words } from "./format.js";
+import { DAY, currencyOf, floorTo, mayBeMonths, parseWhen, whenText, words } from "./format.js";
 import { expect, stop } from "./session.js";
 import { branches, jobOf, on, setMode, state, timeIn } from "./state.js";
 
@@ -100,8 +100,8 @@ function begin() {
   parent = info;
   const at = floorTo(timeIn(state.run), info.pulse > DAY ? info.pulse : 1);
   const further = info.pulse > DAY ? 12 * info.pulse : 7 * DAY;
-  form.elements.at.value = timeText(at, info.pulse);
-  form.elements.until.value = timeText(at < info.until ? info.until : at + further, info.pulse);
+  form.elements.at.value = whenText(at, info);
+  form.elements.until.value = whenText(at < info.until ? info.until : at + further, info);
   form.elements.future.value = 0;
   $("#add-change").hidden = !info.controls.length;
   const unpaid = info.uses_model && !state.listing.may_spend;
@@ -123,7 +123,7 @@ function read() {
   for (const field of form.elements) field.ariaInvalid = null;
   if (mayBeMonths(at.value))
     refuse(at, `“${at.value}” is ambiguous. Write mo for months, or m for minutes.`);
-  if (parseTime(at.value) === null)
+  if (parseWhen(at.value, parent) === null)
     refuse(at, `“${at.value}” is not a time. Write one such as 2d12h.`);
   if (!/^\d*$/.test(future.value.trim())) refuse(future, "A future is a whole number, from 0 up.");
   const blank = form.querySelector(":required:invalid");
@@ -136,7 +136,7 @@ function read() {
   }
   return {
     run: parent.id,
-    at: parseTime(at.value),
+    at: parseWhen(at.value, parent),
     until: until.value.trim() || parent.until,
     future: Number(future.value),
     changes: [...$("#changes").children].flatMap((box) => readers.get(box)?.() ?? []),

@@ -25,6 +25,22 @@ export function timeText(time, pulse = HOUR) {
   return text || "0";
 }
 
+const dateAt = (time, first) => new Date(Date.parse(first) + 1000 * time);
+
+/** The same, or in a run that has dates, a date such as 2020-03-24T08:00. */
+export function whenText(time, { pulse, start_date }) {
+  if (!start_date) return timeText(time, pulse);
+  return dateAt(time, start_date).toISOString().slice(0, 19).replace(/(T00:00)?:00$/, "");
+}
+
+/** The inverse of `whenText`, or null. */
+export function parseWhen(typed, { start_date }) {
+  const date = typed.trim().match(/^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?))?$/);
+  if (!(date && start_date)) return parseTime(typed);
+  const time = (Date.parse(`${date[1]}T${date[2] ?? "00:00"}Z`) - Date.parse(start_date)) / 1000;
+  return time >= 0 ? time : null;
+}
+
 /** Whether a capital M could be months. Only its place makes it minutes, as in 1H30M. */
 export function mayBeMonths(typed) {
   return /^[^wdhoWDHO]*\dM(?![oO]|\d+[sS]$)/.test(typed.replaceAll(" ", ""));
@@ -47,7 +63,13 @@ export function duration(time) {
 }
 
 /** A moment in a run. Days and years count from 0, so that day 3 begins at `3d`. */
-export function moment(time, { pulse, start_weekday }, brief = false) {
+export function moment(time, { pulse, start_weekday, start_date }, brief = false) {
+  if (start_date) {
+    const [weekday, day, month, year, clock] = dateAt(time, start_date).toUTCString().split(" ");
+    const date = `${Number(day)} ${month}`;
+    if (pulse >= DAY) return `${date} ${year}`;
+    return brief ? `${date} ${clock.slice(0, 5)}` : `${weekday} ${date} ${year}, ${clock.slice(0, 5)}`;
+  }
   const [year, month, day] = [time / YEAR, (time % YEAR) / MONTH, time / DAY].map(Math.floor);
   if (pulse >= YEAR) return `Year ${year}`;
   if (pulse >= MONTH) return brief ? `${year}y ${month}mo` : `Year ${year}, month ${month}`;

@@ -11,17 +11,17 @@ import "./runs.js";
 import "./search.js";
 import "./stage.js";
 import { $, write } from "./dom.js";
-import { timeText } from "./format.js";
+import { whenText } from "./format.js";
 import { remember, watch } from "./session.js";
 import { on, showTab, state } from "./state.js";
 
 const tabs = [...$("#tabs").children];
 
 on("opened grown", () => {
-  const { scenario, seed, status, time, pulse, kind, has_follows } = state.run.info;
+  const { scenario, seed, status, time, kind, has_follows } = state.run.info;
   document.title = `${state.run.name} · econevents`;
   write($("#title"), state.run.name);
-  write($("#facts"), `${scenario} · seed ${seed} · ${status} at ${timeText(time, pulse)}`);
+  write($("#facts"), `${scenario} · seed ${seed} · ${status} at ${whenText(time, state.run.info)}`);
   for (const part of ["#actions", "#transport", "aside"]) $(part).hidden = false;
 
   // With no map to show, the charts take its place.

@@ -2,7 +2,7 @@
 
 import { $, el, fill, write } from "./dom.js";
 import { DAY, HOUR, MINUTE, MONTH, WEEK, YEAR } from "./format.js";
-import { duration, floorTo, moment, timeText } from "./format.js";
+import { duration, floorTo, moment, whenText } from "./format.js";
 import { branches, horizon, on, reached, seek, setMode, setTime } from "./state.js";
 import { state, underWay } from "./state.js";
 
@@ -40,11 +40,12 @@ function drawTrack() {
   timeline.max = horizon();
   $("#reached").style.width = share(info.time);
   const sizes = info.pulse >= MONTH ? LONG_TICKS : TICKS;
-  const step = sizes.find((size) => horizon() / size <= 8) ?? floorTo(horizon() / 4, sizes.at(-1));
+  const most = info.start_date ? 5 : 8; // dates are wider
+  const step = sizes.find((size) => horizon() / size <= most) ?? floorTo(horizon() / 4, sizes.at(-1));
   const ticks = Array.from({ length: Math.floor(horizon() / step) + 1 }, (_, i) => i * step);
   fill(
     $("#ticks"),
-    ticks.map((time) => placed(el("span", timeText(time, info.pulse)), time)),
+    ticks.map((time) => placed(el("span", whenText(time, info).replace(/^\d{4}-(.*)T/, "$1 ")), time)),
   );
 
   const marks = new Map();
