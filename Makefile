@@ -17,7 +17,9 @@ demo: .venv/installed
 	$(BIN)/econevents compare $(DEMO)/town $(DEMO)/boom
 	$(BIN)/econevents report $(DEMO)/boom
 
+# Compiled first, since many tests start a process, and some settings keep Python from caching.
 test: .venv/extras
+	$(BIN)/python -m compileall -q econevents scenarios
 	$(BIN)/python -m pytest -n 2 -m "not slow"
 
 test-slow: .venv/extras

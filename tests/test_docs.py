@@ -8,13 +8,16 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(
+    r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL
+)
 
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name
 )

@@ -50,6 +50,7 @@ def failed(revision):
     return [check["name"] for check in revision["checks"] if not check["ok"]]
 
 
+@pytest.mark.slow
 def test_a_module_is_mended_and_studied(cli, server, sample, unattended):
     broken = sample.code.replace("import econevents as ee", "import econevent as ee")
     unseeded = sample.code.replace('self.random("share").uniform()', "random.random()").replace(

@@ -50,6 +50,7 @@ def test_damaged_and_linked_drafts_are_left_out(served):
             drafts.read(root, name)
 
 
+@pytest.mark.slow
 def test_a_draft_is_shown_as_text(served):
     if not (chromium := shutil.which("chromium")):
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip

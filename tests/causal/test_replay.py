@@ -33,6 +33,7 @@ def unbroken(plan):
     return ee.Simulation("town", seed=3, do=plan, **TOWN).run(END)
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @example(second=BUSY_SECOND)
 @given(second=st.integers(1, END - 1))
@@ -51,6 +52,7 @@ def test_a_checkpoint_restores_in_a_new_process(second, plan, unbroken, command,
     assert "replayed" not in resumed["stderr"]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(seconds=st.lists(st.integers(0, END), min_size=1, max_size=3))
 def test_restoring_at_any_seconds_builds_nothing_and_changes_nothing(seconds, unbroken):
@@ -65,6 +67,7 @@ def test_restoring_at_any_seconds_builds_nothing_and_changes_nothing(seconds, un
     assert sim.table("metrics").equals(unbroken.table("metrics"))
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(second=st.integers(0, END - 1), lasting=st.integers(1, ee.DAY))
 def test_a_fork_equals_a_run_that_planned_the_same(second, lasting, plan, unbroken):
@@ -73,6 +76,7 @@ def test_a_fork_equals_a_run_that_planned_the_same(second, lasting, plan, unbrok
     assert unbroken.fork(second, do=more).run().digest == planned.digest != unbroken.digest
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(
     forks=st.lists(
@@ -117,6 +121,7 @@ def test_a_restored_town_links_its_people(unbroken):
     assert {*world.part(Labour).jobs} <= {*world.agents(Resident)}
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(second=st.integers(0, ee.DAY), opens=st.sampled_from([0, 30_000]))
 def test_plain_simpy_is_as_exact(second, opens, examples):

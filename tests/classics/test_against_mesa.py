@@ -27,6 +27,7 @@ def mesas(seed, wanted):
     return fmean(fmean(each) for each in likes if each), moves
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wanted", [0.3, 0.5])
 def test_like_neighbours_and_moves_agree(wanted):
     a, b = (np.array([model(seed, wanted) for seed in SEEDS]) for model in (ours, mesas))

@@ -44,6 +44,7 @@ def test_the_herding_rule_is_bayes_rule():
     assert metrics["all_wrong"] == pytest.approx(all_wrong, abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_loop_needs_memory_and_outlasts_a_slow_sweep():
     found = results("hysteresis", "sweep", seeds=4, customers=30).xs("loop_area", level="metric")
     assert found.loc["no memory", "low"] < 0 < found.loc["no memory", "high"]
@@ -78,6 +79,7 @@ def test_the_market_closes_after_its_last_dividend():
     assert sum(trader.shares.balance for trader in sim.world.agents(Trader)) == 18
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", ["grid", "homes"])
 def test_a_town_divides_only_if_households_wish_for_like_neighbours(study):
     found = results("segregation", study, seeds=4, until="10mo")

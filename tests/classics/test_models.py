@@ -37,6 +37,7 @@ def driven(server):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_a_model_plays_and_a_null_fork_is_exact(name, driven, server):
     params, until, nothing = CASES[name]

@@ -28,6 +28,7 @@ def test_every_command_has_help_and_json(name, cli):
     assert "--json" in cli(name, "--help")
 
 
+@pytest.mark.slow
 def test_the_main_job(cli):
     run = cli("run", "town", "--map", "generated", "--until", "2d", "--out", "a", "--json")
     assert cli("fork", "a", "--at", "1d", "--out", "null", "--json")["digest"] == run["digest"]

@@ -88,6 +88,7 @@ scenario = ee.load("exchange").extend(people=4, studies=[study])
 '''
 
 
+@pytest.mark.slow
 def test_windows_files_in_a_folder_with_spaces_and_accents(cli):
     digests = []
     for name, mark, end in (("plain", "", "\n"), ("Mes données #1 50%", "\ufeff", "\r\n")):

@@ -66,6 +66,7 @@ def test_deposits_earn_interest_from_the_bank(town):
     assert legs(sim.run("30d1s"), "interest")["amount"].sum() == pytest.approx(held, abs=5)
 
 
+@pytest.mark.slow
 def test_outside_labour_costs_more_in_a_boom(town):
     calm, boom = (town.fork(do=f"arrivals_per_hour={n}").run("5w") for n in (2, 6))
     assert boom.metrics["positions"] > 1.5 * calm.metrics["positions"]
@@ -73,6 +74,7 @@ def test_outside_labour_costs_more_in_a_boom(town):
     assert boom.metrics["businesses"] > calm.metrics["businesses"]
 
 
+@pytest.mark.slow
 def test_outside_owners_put_nothing_in_after_opening(town):
     slump = town.fork(do="arrivals_per_hour=0").run("7w")
     assert legs(slump, "investment")["time"].max() == 0

@@ -44,6 +44,7 @@ def test_a_tax_of_zero_gives_the_plain_towns_transactions(town):
     assert extended.digest == town.digest
 
 
+@pytest.mark.slow
 def test_an_extension_starts_from_a_checkpoint_of_its_base(town, cli):
     words = ["--scenario", EXAMPLES["lodging_tax"], "--do", "lodging_tax=0.2", "--json"]
     fork = cli("fork", town.path, "--at", "2d5h1s", "--out", "taxed", *words)
@@ -60,6 +61,7 @@ def test_an_extension_cannot_rewrite_its_bases_past(town):
         town.fork(scenario=EXAMPLES["microlender"])
 
 
+@pytest.mark.slow
 def test_who_gains_from_the_lodging_tax(town):
     effect = ee.effect(
         town, scenario=EXAMPLES["lodging_tax"], do="lodging_tax=0.3", until="13d", futures=4
@@ -75,6 +77,7 @@ def test_who_gains_from_the_lodging_tax(town):
     assert effect.map("real_income").axes
 
 
+@pytest.mark.slow
 def test_the_microlender_lends_is_repaid_and_suffers_defaults():
     sim = ee.Simulation(EXAMPLES["microlender"]).run("5w")
     assert sim.metrics["lent"] > sim.metrics["repaid"] / 1.1 > 0

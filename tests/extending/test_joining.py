@@ -122,6 +122,7 @@ def test_a_tourists_own_accounts_leave_with_it(town):
     assert sim.verify()
 
 
+@pytest.mark.slow
 def test_real_wealth_follows_todays_prices_however_long_the_warm_up():
     def loss(days):
         sim = ee.Simulation("town", map="generated", residents=30, arrivals_per_hour=0.3)

@@ -1,4 +1,5 @@
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 CELL = """
@@ -36,6 +37,7 @@ assert taxed.metrics["taxed"] == 24 * {rate} / 100 and taxed.verify(replay=True)
 """
 
 
+@pytest.mark.slow
 def test_a_scenario_in_a_real_kernel_forks_before_and_after_its_cell_is_edited(tmp_path):
     cells = [
         "import econevents as ee, pytest",

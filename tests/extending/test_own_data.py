@@ -48,6 +48,7 @@ def test_the_town_is_what_the_tables_say(files):
     assert sim.verify()
 
 
+@pytest.mark.slow
 def test_dataframes_and_workbooks_give_what_the_files_give(files):
     frames = {name: pd.read_csv(file) for name, file in files.items()}
     for name, frame in frames.items():
@@ -95,6 +96,7 @@ def test_an_owner_must_be_a_household(files, cli):
     assert "no `id` in a table of households" in cli("run", "town", *words, status=2)
 
 
+@pytest.mark.slow
 def test_any_map_takes_a_currency_a_date_and_categories(cli):
     Path("kinds.toml").write_text('[library]\nhours = "10:00-18:00"\ntags.amenity = ["library"]')
     Path("menu.csv").write_text("category,item,price\nlibrary,photocopy,20\n")
@@ -116,6 +118,7 @@ def test_any_map_takes_a_currency_a_date_and_categories(cli):
     cli("verify", "run", "--replay")
 
 
+@pytest.mark.slow
 def test_a_zipped_run_needs_none_of_its_originals(cli, command, tmp_path):
     cli("new", "work/base", "--town")
     text = Path("work/base.py").read_text()

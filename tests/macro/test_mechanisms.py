@@ -30,6 +30,7 @@ def change(start, do, metric, also=()):
     return mean(treated, metric) - mean(control, metric)
 
 
+@pytest.mark.slow
 def test_the_phillips_curve_comes_from_wages_that_follow_the_labour_market():
     sim = ee.Simulation("macro", seed=7).run("20y")
     found = measures.regularities(sim, sim)
@@ -73,6 +74,7 @@ def test_other_economies_also_start_near_their_steady_state(params):
     assert mean(ee.Simulation("macro", seed=1, **params).run("3y"), "unemployment") < 0.12
 
 
+@pytest.mark.slow
 def test_a_notice_works_through_sentiment_alone(start):
     assert change(start, NOTICE, "saving_rate") > 0
     assert change(start, NOTICE, "work_offered") > 0
@@ -89,6 +91,7 @@ def test_each_faculty_changes_what_adaptive_households_do(start, switch):
     assert change(start, f"{switch}=False", "saving_rate") != 0
 
 
+@pytest.mark.slow
 def test_a_price_war_moves_surplus_and_research_makes_it(start):
     usual, war, research, barren = (
         start.fork(do=do).run("9y").metrics
@@ -151,6 +154,7 @@ def test_bad_settings_are_named(params, message):
         ee.Simulation("macro", **params)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ee.load("macro").studies)
 def test_each_study_runs(name):
     study = ee.load("macro").studies[name]

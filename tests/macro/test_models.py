@@ -21,6 +21,7 @@ def asked(server, agent):
     return [r for r in server.requests if server.situation(r)["you"] == agent]
 
 
+@pytest.mark.slow
 def test_checkpoints_and_null_forks_are_exact(economy, server):
     server.repeatable = False
     sim = economy(households=12, policy=MIX, firm_policy={"plain": 1, "full": 1}).run("8mo")

@@ -12,6 +12,7 @@ from econevents.minds.llm import client
 RUN = ["--until", "11h", "--out", "run"]
 
 
+@pytest.mark.slow
 def test_a_cap_on_calls_stops_the_run_and_resume_continues_it(town, words, server, cli):
     whole = town().run("11h")
     server.requests.clear()
@@ -90,6 +91,7 @@ def test_a_wrong_key_fails_on_one_real_request_and_shows_no_key(words, server, c
     assert not Path("run").exists()
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_stops_the_run_resumably_and_leaves_no_key(town, words, server, cli):
     server.script = lambda request, luck: ("remember", {"text": f"The key is {server.key}"})
     whole = town(max_turns=1).run("11h")
@@ -156,6 +158,7 @@ def test_a_repair_can_succeed(town, server):
     assert "eat" in {*sim.table("decisions")["action"]}
 
 
+@pytest.mark.slow
 def test_too_many_failed_decisions_stop_the_run(words, server, cli):
     server.script = lambda request, luck: "Hm."
     assert "20 of 20 decisions have failed" in cli(

@@ -181,6 +181,7 @@ def test_each_faculty_can_be_switched_off(switch, keys, town, server):
     assert rules.fork(0, do=f"{switch}=false").run().digest != rules.digest
 
 
+@pytest.mark.slow
 def test_news_reaches_models_as_text_and_rules_as_a_tone(town, server):
     server.script = lambda request, luck: ("wait", {})
     town(llm_agents=1, owner_share=0, do="news('The mill has closed')@8h..10h").run("13h")

@@ -16,6 +16,7 @@ from econevents.minds import Minds
 from econevents.minds.llm import embedding
 
 
+@pytest.mark.slow
 def test_concurrency_latency_and_faults_change_nothing(town, server):
     serial = town(llm=server.llm(concurrency=1), llm_agents=12).run("11h")
     assert server.most_in_flight == 1
@@ -28,6 +29,7 @@ def test_concurrency_latency_and_faults_change_nothing(town, server):
     assert serial.table("transactions")["payer"].str.startswith("resident").any()
 
 
+@pytest.mark.slow
 def test_a_run_replays_with_the_server_and_the_embedding_model_gone(town, server, cli, monkeypatch):
     server.repeatable = False
     sim = town(out="run", llm_owners=1).run("1d9h")
@@ -47,6 +49,7 @@ def test_a_run_replays_with_the_server_and_the_embedding_model_gone(town, server
     cli("verify", "run", "--replay")
 
 
+@pytest.mark.slow
 def test_a_null_fork_makes_no_call_and_a_grant_pays_for_what_it_changed(town, server):
     server.repeatable = False
     sim = town().run("12h")
@@ -65,6 +68,7 @@ def test_a_null_fork_makes_no_call_and_a_grant_pays_for_what_it_changed(town, se
     assert granted.verify(replay=True)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_with_decisions_pending_restores_exactly(town, server, command):
     server.repeatable = False
     sim = town(out="run").run("8h10m7s")
@@ -76,6 +80,7 @@ def test_a_checkpoint_with_decisions_pending_restores_exactly(town, server, comm
     assert command("resume", stopped, "--until", "11h", "--replay-only")["digest"] == sim.digest
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_after_a_kill_no_recorded_reply_is_bought_again(words, server, cli):
     server.repeatable, server.latency_s = False, 0.02
@@ -98,6 +103,7 @@ def test_after_a_kill_no_recorded_reply_is_bought_again(words, server, cli):
     cli("verify", "run", "--replay")
 
 
+@pytest.mark.slow
 def test_a_null_effect_is_exactly_zero_and_is_paid_for_once(town, server):
     server.repeatable = False
     sim = town().run("8h")

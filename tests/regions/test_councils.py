@@ -77,6 +77,7 @@ def test_an_opinion_out_of_order_changes_nothing(driven, server, values):
     assert sim.table("decisions")["refusal"].notna().all()
 
 
+@pytest.mark.slow
 def test_with_a_models_councils_the_books_balance_and_forks_are_exact(driven, server):
     server.repeatable = False
     sim = driven("canal", residents=270, birth_rate=0.1, death_rate=0.1, max_turns=2).run("3y")
@@ -127,6 +128,7 @@ def test_a_survey_changes_nothing_and_is_taped(driven, server):
     assert asked.verify(replay=True)
 
 
+@pytest.mark.slow
 def test_the_wording_study_probes_what_a_model_recognises(server):
     study = dataclasses.replace(ee.load("canal").studies["wording"], seeds=2)
     study.measure = dataclasses.replace(study.measure, measure=None)
@@ -139,6 +141,7 @@ def test_the_wording_study_probes_what_a_model_recognises(server):
     assert (rules.query("contrast == 'historical vs neutral'")["estimate"] == 0).all()
 
 
+@pytest.mark.slow
 def test_several_models_are_compared_with_each_other_and_with_rules(server):
     arms = {"seed": ee.Arm(), "all": ee.Arm(delivery="broadcast")}
     study = ee.Study("two", arms=arms, until="1d", seeds=2, outcomes=["conversations"])

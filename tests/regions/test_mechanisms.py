@@ -16,6 +16,7 @@ def jobless_gaps(**params):
     return tuple(means["canal"] - means["inland"])
 
 
+@pytest.mark.slow
 def test_canal_towns_start_alike_and_lose_their_jobs_only_through_trade():
     before, after = jobless_gaps()
     # Births and deaths alone give a gap of a point or two.
@@ -24,6 +25,7 @@ def test_canal_towns_start_alike_and_lose_their_jobs_only_through_trade():
         assert abs(jobless_gaps(**knock_out)[1]) < 0.03
 
 
+@pytest.mark.slow
 def test_risings_follow_the_lost_jobs():
     def measured(**params):
         runs = [ee.Simulation("canal", seed=seed, **params).run("15y") for seed in range(3)]
@@ -42,6 +44,7 @@ def test_the_council_and_the_network_can_be_knocked_out():
     assert alone.metrics["taxes"] > 0
 
 
+@pytest.mark.slow
 def test_states_form_where_the_river_left_unless_rain_is_enough():
     sim = ee.Simulation("governance")
     assert sim.metrics["states"] == 0
@@ -63,6 +66,7 @@ def test_common_knowledge_silences_a_broadcast_only_through_shame():
     assert talks(common_knowledge=True, image_weight=0) >= talks(image_weight=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "params"),
     [

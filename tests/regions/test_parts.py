@@ -24,6 +24,7 @@ def realm():
     return ee.Simulation(ee.load("canal").extend(Dice), **lively).run("10y")
 
 
+@pytest.mark.slow
 def test_with_births_deaths_and_migration_the_books_balance_and_a_null_fork_is_exact(realm):
     assert {*realm.table("lives")["event"]} == {"birth", "death", "move"}
     assert realm.verify(replay=True)

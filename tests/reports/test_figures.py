@@ -100,6 +100,7 @@ def test_numbers_keep_the_digits_that_matter(value, text):
     assert words.number(-value) == "\N{MINUS SIGN}" + text
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_a_figure_without_pyplot():
     code = (
         "import sys, econevents as ee\n"

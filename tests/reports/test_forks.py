@@ -48,6 +48,7 @@ def test_fifths_are_those_at_the_fork(exchange, fork, monkeypatch):
     assert drawn[0].to_dict() == pytest.approx(expected.to_dict())
 
 
+@pytest.mark.slow
 def test_a_town_fork_maps_the_difference(town, read):
     boom = town.fork("1d", do="arrivals_per_hour=20").run()
     page = read(boom)

@@ -130,6 +130,7 @@ def test_a_second_writer_is_refused(tmp_path):
         second.run("2h")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", "stopped"), ("SIGKILL", "running")])
 def test_an_interrupted_run_resumes(name, status, tmp_path, cli):

@@ -40,6 +40,7 @@ def theirs(originals):
     shutil.copytree(originals, ".", dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_reading_runs_none_of_its_code(originals, theirs, cli):
     for words in ("verify fork", "report fork", "compare run fork", "verify study", "report study"):
         cli(*words.split())

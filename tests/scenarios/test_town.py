@@ -28,6 +28,7 @@ def purchases(sim):
     return legs.assign(category=legs["business"].map(agents["category"]))
 
 
+@pytest.mark.slow
 def test_the_last_week_is_like_the_fourth(half_year):
     actions, bought = half_year.table("actions"), purchases(half_year)
     done = actions[actions["ok"]]
@@ -89,6 +90,7 @@ def test_demand_falls_with_distance(fortnight):
     assert walks["distance_m"].mean() < 0.85 * np.mean(by_chance)
 
 
+@pytest.mark.slow
 def test_demand_falls_with_price(fortnight):
     dearer = max(fortnight.world.part(Shops).markets["cafe"].businesses, key=lambda b: b.takings).id
 
@@ -112,6 +114,7 @@ def test_tourists_start_at_their_steady_number(half_year):
     assert present.mean() == pytest.approx(2 * 24 * 3, rel=0.1)
 
 
+@pytest.mark.slow
 def test_tourists_stay_away_from_high_prices_unless_inelastic(fortnight):
     def arrivals(*do):
         return fortnight.fork(do=["adjust_prices=True", *do]).run("4w").metrics["tourist_arrivals"]
@@ -137,6 +140,7 @@ def test_more_arrivals_leave_the_other_tourists_as_they_were():
     assert len(usual.merge(boom)) == len(usual)
 
 
+@pytest.mark.slow
 def test_closing_a_business_leaves_other_choices_alone():
     class Observer(ee.Part):
         choices = ee.record(who=str, business=str)

@@ -27,6 +27,7 @@ def is_exact(sim, seconds):
     return sim.verify(replay=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["attention", SOCIAL_TOWN], ids=["attention", "pokhara"])
 def test_under_rules(scenario):
     sim = ee.Simulation(scenario, delivered_share=0.9, **SMALL).run("36h")
@@ -59,6 +60,7 @@ def sociable(request, luck):
     return luck.choice(options) if luck.random() < 0.5 else scripted.live(request, luck)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["attention", SOCIAL_TOWN], ids=["attention", "pokhara"])
 def test_under_a_model(scenario, server):
     server.script = sociable

@@ -69,6 +69,7 @@ def test_futures_are_paired_before_a_seeds_are_averaged():
     assert [*row[["control", "treated", "estimate", "n", "unpaired"]]] == [11, 11, 0, 3, 3]
 
 
+@pytest.mark.slow
 def test_each_contrast_of_a_study_has_the_agents_of_its_own_arms(study, caplog):
     table = pd.read_csv(study.path / "effects.csv").query("metric == 'output' and group == 'all'")
     table = table.set_index("contrast")
@@ -91,6 +92,7 @@ def test_an_agent_without_a_twin_has_no_effect_of_its_own(study):
     assert own["only_in"].value_counts().to_dict() == {"none": 3, "close": 1}
 
 
+@pytest.mark.slow
 def test_a_study_shows_attrition_groups_and_each_n(study, examples, cli):
     report = text_of((study.path / "report.html").read_text(encoding="utf-8"))
     assert "Entries, treated Output 3 4 0 3 0 1" in report

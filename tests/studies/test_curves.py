@@ -34,6 +34,7 @@ def test_a_straight_response_has_no_bend():
     assert slopes == pytest.approx([2, 2, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arms", "row"), [("saturation", 1, "r_squared"), ("dose", 5, "step")]
 )

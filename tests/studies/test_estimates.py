@@ -25,6 +25,7 @@ def earned(job, seed, arm):
     return totals[1] - totals[0]
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_placebos_seldom_reject(examples):
     job = job_for(examples / "harvest.py", "subsidy", None, None, None, (), {})
     real = ee.run_study(job.scenario, "subsidy", out="one", seeds=2).readings()

@@ -82,6 +82,7 @@ def effects(folder):
     return table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heading", [pytest.param("", marks=pytest.mark.slow), POSTPONED])
 def test_workers_give_the_result_without_them(cli, heading):
     write(heading)

@@ -9,6 +9,8 @@ import econevents as ee
 from econevents.engine.inputs import Input
 from econevents.studies import StudyResult
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def harvest(examples):

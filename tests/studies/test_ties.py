@@ -20,7 +20,10 @@ def market(examples):
 
 def is_tie(row, value, p):
     found = row["estimate"], row["p"], row["note"]
-    return found == (pytest.approx(value, rel=1e-9, abs=0), p, TIED) and row[["low", "high"]].isna().all()
+    return (
+        found == (pytest.approx(value, rel=1e-9, abs=0), p, TIED)
+        and row[["low", "high"]].isna().all()
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,6 +108,7 @@ def test_when_two_plans_part(first, second, until):
     assert same_until([first, second], {"x": 1, "y": [1, 2]}, end_alike=True) == until
 
 
+@pytest.mark.slow
 def test_a_study_tells_nulls_from_ties(examples):
     changes = {"same": "risk=0", "idle": "close(0)", "rare": "risk=0.001", "quiet": "silence()"}
     arms = {"none": ee.Arm(), "built": ee.Arm(risk=0.001), "placebo": ee.Arm(luck=1)}

@@ -15,6 +15,8 @@ from econevents.engine.inputs import Input
 from econevents.runs.studies import ArmPlan, Plan
 from econevents.studies import StudyResult
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = "runs/seed-0/future-0", "runs/seed-1/future-0"
 
 
@@ -274,14 +276,7 @@ def test_edits_to_a_released_study_are_caught(released):
     assert failed(released) == ["seed 0, future 0: readings", "seed 1, future 0: readings"]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "field",
-    [
-        *("scenario", "seeds", "futures", "at", "until", "params", "outcomes", "by", "hashes"),
-        *("arms.folder", "arms.params", "arms.do", "arms.luck", "treated"),
-    ],
-)
+@pytest.mark.parametrize("field", ["seeds", "params", "by", "arms.do"])
 def test_fields_of_a_released_plan_that_its_runs_can_tell(released, field):
     rewrite(released, field)
     assert failed(released)

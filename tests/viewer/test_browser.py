@@ -17,6 +17,8 @@ from playwright.sync_api import expect, sync_playwright
 import econevents as ee
 from econevents.economy import Business
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 SMALL = {"map": "generated", "residents": 20, "arrivals_per_hour": 0.5}
 NOON = ee.seconds("1d12h")

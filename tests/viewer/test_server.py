@@ -109,6 +109,7 @@ def test_a_person_and_a_business_are_shown_as_they_were_then(client, town):
     assert ["purchase", shop.takings / 100] in books["Books so far"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "until", "kind"),
     [("canal", "2y", "region"), ("macro", "3mo", "charts"), ("exchange", "1h", "charts")],
@@ -175,11 +176,13 @@ def test_it_serves_no_file_outside_its_folder(town):
         assert client.get("/static/%2e%2e/server.py").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_report_is_served_with_no_right_to_run_a_script(client, town):
     town.report()
     assert client.get("/report?of=town").headers["content-security-policy"].startswith("sandbox;")
 
 
+@pytest.mark.slow
 def test_a_scenarios_code_runs_only_on_a_fork_which_equals_the_commands(examples):
     Path("mine.py").write_text(
         f"import pathlib\npathlib.Path({str(Path('ran').absolute())!r}).touch()\n"
@@ -212,6 +215,7 @@ def test_a_scenarios_code_runs_only_on_a_fork_which_equals_the_commands(examples
     assert json.loads(Path("runs/forks/fork-1/run.json").read_text())["digest"] == same.digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("calls", [None, 3])
 def test_a_fork_spends_only_what_was_allowed_at_launch(server, calls):
     model = {"model": "openai/scripted", "llm": server.llm(), "policy": "plain", "households": 10}
@@ -227,6 +231,7 @@ def test_a_fork_spends_only_what_was_allowed_at_launch(server, calls):
     assert "The tape lacks" in jobs[-1]["error"]
 
 
+@pytest.mark.slow
 def test_a_watched_run_can_be_read_as_it_goes_and_ends_the_same(monkeypatch, town):
     monkeypatch.setattr(running, "_SHOWN_EVERY_S", 0)
     sim, seen = ee.Simulation("attention", out="run", **SMALL), []
