@@ -20,6 +20,8 @@ _LONG_KEY = re.compile(
     f"{{{2 * MOST_LEVELS}}}",
     re.MULTILINE,
 )
+_TEXT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
+_BARE_DATE = re.compile(r"[=:\[,]\s*(\d{1,4}([./-])\d{1,2}\2\d{1,4})(?![\d.])")
 
 
 class _Object(dict[str, Any]):
@@ -88,6 +90,10 @@ def _fix(path: Path, text: str, error: ValueError) -> str:
     lines, found = text.split("\n"), re.search(r"line (\d+)", str(error))
     line = lines[int(found[1]) - 1].strip() if found and int(found[1]) <= len(lines) else ""
     where = f"Correct the line {line!r}." if 0 < len(line) <= 200 else "Correct it there."
+    if bare := _BARE_DATE.search(_TEXT.sub("", line)):
+        return (
+            f'{where} If {bare[1]} is a date, write it as year-month-day, in quotes: "2020-03-24".'
+        )
     hint = " JSON has no comments, and no comma after a last entry." if is_json(path) else ""
     return f'{where} Text, such as a time, goes in straight quotes: "2d".{hint}'
 

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
 from econevents.engine.errors import InputError
 
 MOST_BYTES = 200_000_000
+MOST_CELLS = 50_000_000
 MOST_BLANKS = 10_000_000
 """Most formats store no blank cells, so a small file can describe a huge table."""
 
@@ -36,6 +37,8 @@ class Sheet:
     lines: list[Line]
     name: str = ""
     delimiter: str = ""
+    labels: dict[int, dict[Cell, str]] = field(default_factory=dict)
+    """Stata's and SPSS's value labels, by the column's position."""
 
 
 def decoded(data: bytes) -> str:

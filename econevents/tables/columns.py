@@ -4,7 +4,7 @@ import dataclasses
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -13,9 +13,18 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 from pydantic import AliasChoices, BaseModel, TypeAdapter
 from pydantic.fields import FieldInfo
 
-from econevents.engine.errors import ScenarioError
+from econevents.engine.errors import InputError, ScenarioError, unknown
 
 T = TypeVar("T")
+Titles = Mapping[str, str | None]
+"""The user's header for each column, or None or "" for one that the table does not have."""
+
+# Any other remark, such as "(annual)" or "(thousands)", may change what the numbers mean.
+_CURRENCY = re.compile(r"\s*[(\[](?:[A-Z]{3}|[$€£¥₹]|Rs\.?)[)\]]$")
+
+
+class ColumnError(InputError):
+    """A fault that the user can mend by saying which column is which."""
 
 
 def snake_case(text: str) -> str:
@@ -25,6 +34,10 @@ def snake_case(text: str) -> str:
 def key(text: str) -> str:
     """What is left of a name once letter case and the gaps between words are ignored."""
     return snake_case(text).replace("_", "")
+
+
+def title_key(title: str) -> str:
+    return key(_CURRENCY.sub("", title))
 
 
 @dataclass(frozen=True)
@@ -43,12 +56,24 @@ class Column:
 class Schema(Generic[T]):
     """A row model's columns. A class variable `one_of` lists columns of which one is needed."""
 
-    def __init__(self, model: type[T]) -> None:
+    def __init__(self, model: type[T], titles: Titles | None = None) -> None:
         self.columns = [_column(name, field) for name, field in _fields(model).items()]
         self.adapter = TypeAdapter(model)
         self.one_of: tuple[str, ...] = getattr(model, "one_of", ())
-        self.by_key = {key(alias): column for column in self.columns for alias in column.aliases}
-        self.by_key |= {key(column.name): column for column in self.columns}
+        self.titles = dict(titles or {})
+        by_name = {column.name: column for column in self.columns}
+        for name in sorted(self.titles.keys() - by_name.keys()):
+            raise ColumnError(
+                f"{unknown('column to map,', name, by_name)} Your own name comes second."
+            )
+        usual = [column for column in self.columns if column.name not in self.titles]
+        self.by_key = {key(alias): column for column in usual for alias in column.aliases}
+        self.by_key |= {key(column.name): column for column in usual}
+        own: dict[str, Column] = {}
+        for name, title in self.titles.items():
+            if title and (first := own.setdefault(title_key(title), by_name[name])).name != name:
+                raise ColumnError(f"The column {title!r} cannot be both {first.name} and {name}.")
+        self.by_key |= own
 
 
 def _fields(model: Any) -> dict[str, FieldInfo]:

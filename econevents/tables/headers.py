@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
+from statistics import mode
 from typing import Any
 
 from econevents.engine.errors import InputError
 from econevents.tables.cells import Cell, Sheet, as_text, filled
-from econevents.tables.columns import Column, Schema, key, snake_case
+from econevents.tables.columns import Column, ColumnError, Schema, key, snake_case, title_key
 
 _SEARCHED_ROWS = 100
 # Above the likeness of "health" to "wealth", and below that of "incme" to "income".
 MISSPELT = 0.85
-# Any other remark, such as "(annual)" or "(thousands)", may change what the numbers mean.
-_CURRENCY = re.compile(r"\s*[(\[](?:[A-Z]{3}|[$€£¥₹]|Rs\.?)[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,18 @@ def find_layout(sheets: list[Sheet], schema: Schema[Any]) -> Layout:
             "columns. Hide all but one, or save that one as a file of its own."
         )
     sheet, header = max(fitting or found, key=lambda one: _fit(one[0].lines[one[1]][1], schema))
+    if not named(sheet.lines[header][1], schema):
+        sheet, header = _likely_header([sheet for sheet, _ in found])
     cells = sheet.lines[header][1]
     titles = {index: as_text(cell) for index, cell in enumerate(cells) if cell is not None}
     columns = match_columns(titles, schema)
     others = {index: title for index, title in titles.items() if index not in columns}
     if lacking := _lacking(cells, schema):
         raise _no_column(lacking, list(titles.values()), list(others.values()))
-    _check_spelling(list(others.values()), [c for c in schema.columns if c not in columns.values()])
+    absent = [
+        c for c in schema.columns if c not in columns.values() and c.name not in schema.titles
+    ]
+    _check_spelling(list(others.values()), absent)
     if not sheet.lines[header + 1 :]:
         raise InputError("There are no rows below the header. Add some.")
     return Layout(sheet, header, columns, {i: snake_case(title) for i, title in others.items()})
@@ -58,10 +62,6 @@ def named(cells: list[Cell], schema: Schema[Any]) -> set[str]:
     """The columns that these cells would name, as a header."""
     keys = (title_key(cell) for cell in cells if isinstance(cell, str))
     return {schema.by_key[found].name for found in keys if found in schema.by_key}
-
-
-def title_key(title: str) -> str:
-    return key(_CURRENCY.sub("", title))
 
 
 def title_stem(title: str) -> str:
@@ -76,6 +76,15 @@ def _fit(cells: list[Cell], schema: Schema[Any]) -> tuple[int, int]:
 def _header(sheet: Sheet, schema: Schema[Any]) -> int:
     fits = [_fit(cells, schema) for _, cells in sheet.lines[:_SEARCHED_ROWS]]
     return fits.index(max(fits))
+
+
+def _likely_header(sheets: list[Sheet]) -> tuple[Sheet, int]:
+    """For the error, when no row names a column. The widest row may be a list that was split."""
+    widths = [[len(filled(cells)) for _, cells in one.lines[:_SEARCHED_ROWS]] for one in sheets]
+    split = [[width for width in each if width > 1] for each in widths]
+    best = max(range(len(sheets)), key=lambda n: (len(split[n]), sum(split[n])))
+    usual = mode(split[best] or [1])
+    return sheets[best], next(n for n, width in enumerate(widths[best]) if width >= usual)
 
 
 def _lacking(cells: list[Cell], schema: Schema[Any]) -> list[list[str]]:
@@ -95,9 +104,15 @@ def match_columns(titles: dict[int, str], schema: Schema[Any]) -> dict[int, Colu
     for column in schema.columns:
         fits = [i for i, title in titles.items() if schema.by_key.get(title_key(title)) is column]
         # Beside `category`, a column called `type` is something else.
-        fits = [index for index in fits if title_key(titles[index]) == key(column.name)] or fits
+        own = schema.titles.get(column.name)
+        exact = [
+            i for i in fits if (key if own else title_key)(titles[i]) == key(own or column.name)
+        ]
+        fits = exact or fits
+        if own and not fits:
+            raise _no_column([[own]], list(titles.values()), list(titles.values()))
         if len(fits) > 1:
-            raise InputError(
+            raise ColumnError(
                 f"The columns {_listed([titles[index] for index in fits], 'and')} could each be "
                 f"{column.name!r}. Give that name to the right one alone."
             )
@@ -113,7 +128,7 @@ def _no_column(lacking: list[list[str]], titles: list[str], others: list[str]) -
         hint = f" (the nearest is {nearest[0]!r})" if nearest else ""
         faults.append(f"no column {_listed(need, 'or')}{hint}")
     shown = _listed([title[:40] for title in titles[:30]], "and")
-    return InputError(
+    return ColumnError(
         f"There is {', and '.join(faults)}. The header seems to be {shown}. "
         "Rename a column, or add one."
     )
@@ -124,7 +139,7 @@ def _check_spelling(others: list[str], absent: list[Column]) -> None:
     names = {key(column.name): column.name for column in absent}
     for title in others:
         for near in get_close_matches(title_stem(title), names, 1, MISSPELT):
-            raise InputError(
+            raise ColumnError(
                 f"The column {title!r} looks like {names[near]!r}. If it is that, in the same "
                 "unit, give it that name. If not, give it a name that is less alike."
             )

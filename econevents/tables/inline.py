@@ -9,9 +9,9 @@ from typing import Any
 from econevents.engine.errors import InputError
 from econevents.engine.parameters import key_path, shown
 from econevents.tables.cells import MOST_BLANKS, Line, Sheet, decoded, tidy
-from econevents.tables.columns import Column, Schema, snake_case
+from econevents.tables.columns import Column, Schema, snake_case, title_key
 from econevents.tables.frames import stored_bytes
-from econevents.tables.headers import MISSPELT, Layout, match_columns, title_key, title_stem
+from econevents.tables.headers import MISSPELT, Layout, match_columns, title_stem
 
 # Shorter names, such as `lat` and `alt`, have other words among their rearrangements.
 _LEAST_REARRANGED = 4
@@ -74,7 +74,7 @@ def inline_layout(parameter: str, data: bytes, schema: Schema[Any]) -> Layout:
     try:
         columns = match_columns(dict(enumerate(header)), schema)
     except InputError as error:
-        raise InputError(f"{parameter}: {error}") from None
+        raise type(error)(f"{parameter}: {error}") from None
     extras = {index: title for index, title in enumerate(header) if index not in columns}
     for index, title in extras.items():
         if column := _meant(title, schema):

@@ -39,26 +39,34 @@ class Row(Generic[T]):
 class Rejected:
     """`line` is as an editor or spreadsheet shows it. Features and DataFrame rows count from 1.
 
-    Inline rows count from 0, as their keys do. `column` is the first at fault, if any one is.
+    Inline rows count from 0, as their keys do. `column` is the first at fault, if any one is,
+    and `value` its text, if that is a word that is not known.
     """
 
     line: int
     reason: str
     column: str = field(default="", compare=False)
+    value: str = field(default="", compare=False)
 
 
 class RowError(InputError):
     """Why a row is rejected, with the column at fault."""
 
-    def __init__(self, reason: object, column: str = "") -> None:
+    def __init__(self, reason: object, column: str = "", value: str = "") -> None:
         super().__init__(str(reason))
-        self.column = column
+        self.column, self.value = column, value
 
 
 @dataclass(frozen=True)
 class Rows(Generic[T]):
     accepted: list[Row[T]]
     rejected: list[Rejected]
+    columns: dict[str, str] = field(default_factory=dict, compare=False)
+    """The header under which each of the model's columns was found."""
+    others: list[str] = field(default_factory=list, compare=False)
+    """The further columns, as `extra` names them."""
+    labelled_numbers: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
+    """By column, the values that have a label and were read as numbers all the same."""
 
 
 def read_rows(layout: Layout, schema: Schema[T], place: Callable[[int], str]) -> Rows[T]:
@@ -69,6 +77,7 @@ def read_rows(layout: Layout, schema: Schema[T], place: Callable[[int], str]) ->
         index: {line: row[index] if index < len(row) else None for line, row in lines}
         for index in (*layout.columns, *layout.extras)
     }
+    labelled = _apply_labels(cells, layout)
     numeric = {index: column for index, column in layout.columns.items() if column.is_number}
     marks = decimal_marks(cell for index in numeric for cell in cells[index].values())
     # Semicolons hint at decimal commas, so points in another column settle nothing.
@@ -77,7 +86,19 @@ def read_rows(layout: Layout, schema: Schema[T], place: Callable[[int], str]) ->
     for index, column in numeric.items():
         cells[index] = dict(_numbers(cells[index], column, marks, place))
     extras = {name: _extras(cells[index], marks) for index, name in layout.extras.items()}
-    rows = Rows[T]([], [Rejected(*stray) for stray in strays.items()])
+    header = layout.sheet.lines[layout.header][1]
+    rows = Rows[T](
+        accepted=[],
+        rejected=[Rejected(*stray) for stray in strays.items()],
+        # One that is blank throughout is as good as absent.
+        columns={
+            column.name: as_text(header[index])
+            for index, column in layout.columns.items()
+            if any(cell is not None for cell in cells[index].values())
+        },
+        others=list(layout.extras.values()),
+        labelled_numbers=labelled,
+    )
     for line, _ in lines:
         given = [(column, cells[index][line]) for index, column in layout.columns.items()]
         try:
@@ -89,6 +110,21 @@ def read_rows(layout: Layout, schema: Schema[T], place: Callable[[int], str]) ->
             rows.accepted.append(Row(line, value, extra))
     rows.rejected.sort()
     return rows
+
+
+def _apply_labels(cells: dict[int, Cells], layout: Layout) -> dict[str, dict[str, str]]:
+    """Put labels in place of codes, and give those that a column of numbers goes without."""
+    unused = {}
+    for index in sorted(cells.keys() & layout.sheet.labels.keys()):
+        labels, values = layout.sheet.labels[index], set(cells[index].values()) - {None}
+        column = layout.columns.get(index)
+        if column and column.is_number:
+            if found := {as_text(code): text for code, text in labels.items() if code in values}:
+                unused[column.name] = found
+        # A further column in which only some values have labels is a count or a scale.
+        elif column or values <= labels.keys():
+            cells[index] = {line: labels.get(cell, cell) for line, cell in cells[index].items()}
+    return unused
 
 
 def _numbers(

@@ -31,6 +31,7 @@ _DELIMITERS = "\t;,|"
 _DAMAGE = (
     BadZipFile,
     EOFError,
+    ExpatError,
     LookupError,
     OSError,
     ParseError,
@@ -88,8 +89,16 @@ def xlsx_sheets(data: bytes) -> list[Sheet]:
         _check_size(data)
         # openpyxl warns of styles and drop-down lists that it would lose on saving.
         with warnings.catch_warnings(action="ignore"):
-            values = load_workbook(BytesIO(data), data_only=True)
-            formulas = load_workbook(BytesIO(data))
+            # Read-only mode passes over pivot tables and charts, which can take minutes to load.
+            values, formulas = (
+                load_workbook(BytesIO(data), read_only=True, data_only=only, keep_links=False)
+                for only in (True, False)
+            )
+            return [
+                Sheet(_lines(sheet, formulas[sheet.title]), name=sheet.title)
+                for sheet in values.worksheets
+                if sheet.sheet_state == "visible"
+            ]
     except InputError:
         raise
     except _DAMAGE:
@@ -97,31 +106,16 @@ def xlsx_sheets(data: bytes) -> list[Sheet]:
             "The file is damaged, has a password or is no Excel workbook. Open it, and save it "
             "as 'Excel Workbook (.xlsx)' without a password."
         ) from None
-    return [
-        Sheet(_lines(sheet, formulas[sheet.title]), name=sheet.title)
-        for sheet in values.worksheets
-        if sheet.sheet_state == "visible"
-    ]
 
 
 def _check_size(data: bytes) -> None:
     """Read the workbook through without keeping it, for all that would grow in openpyxl."""
-    from openpyxl.worksheet.cell_range import CellRange
-
-    covered = 0
 
     def refuse(name: str, *_: object) -> None:
         raise InputError(
             f"The workbook declares the XML entity {name!r}, and none is allowed. Save it again "
             "from Excel or LibreOffice."
         )
-
-    def count(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal covered
-        if tag.endswith(("mergeCell", "hyperlink")) and "ref" in attributes:
-            size = CellRange(attributes["ref"]).size
-            covered += size["rows"] * size["columns"] - 1
-            _check_blanks(covered, f"Merged or linked cells, such as {attributes['ref']},")
 
     with ZipFile(BytesIO(data)) as archive:
         if (size := sum(part.file_size for part in archive.infolist())) > MOST_BYTES:
@@ -131,7 +125,7 @@ def _check_size(data: bytes) -> None:
             )
         for part in archive.infolist():
             parser = ParserCreate()
-            parser.EntityDeclHandler, parser.StartElementHandler = refuse, count
+            parser.EntityDeclHandler = refuse
             # Pictures are no XML, and openpyxl reports broken XML where it matters.
             with archive.open(part) as file, suppress(ExpatError):
                 parser.ParseFile(file)
@@ -146,18 +140,63 @@ def _check_blanks(count: int, what: str) -> None:
 
 
 def _lines(sheet: Any, formulas: Any) -> list[Line]:
-    # One formatted cell in a far corner stretches a sheet.
-    blanks = sheet.max_row * sheet.max_column - len(sheet._cells)
-    _check_blanks(blanks, f"The bounds of the sheet {sheet.title!r}, {sheet.dimensions},")
-    rows = [
-        [_cell(cell, source) for cell, source in zip(*pair, strict=True)]
-        for pair in zip(sheet.iter_rows(), formulas.iter_rows(), strict=True)
-    ]
+    from openpyxl.cell.read_only import EMPTY_CELL
+    from openpyxl.utils import get_column_letter
+
+    merges, has_formulas = _outline(sheet)
+    # Many programs state a sheet's bounds wrongly.
+    sheet.reset_dimensions()
+    formulas.reset_dimensions()
+    pairs = (
+        zip(sheet.rows, formulas.rows, strict=True)
+        if has_formulas
+        else ((r, r) for r in sheet.rows)
+    )
+    rows: dict[int, list[Cell]] = {}
+    width, stored = 1, 0
+    for line, (row, sources) in enumerate(pairs, 1):
+        width = max(width, len(row))
+        stored += sum(cell is not EMPTY_CELL for cell in row)
+        # One formatted cell in a far corner stretches a sheet.
+        if (blanks := line * width - stored) > MOST_BLANKS:
+            corner = f"{get_column_letter(width)}{line}"
+            _check_blanks(blanks, f"The bounds of the sheet {sheet.title!r}, A1:{corner},")
+        if filled(cells := list(map(_cell, row, sources))):
+            rows[line] = cells
+    for cells in rows.values():
+        cells.extend([None] * (width - len(cells)))
     # A cell that is merged downward is seen as the value of each of its rows.
-    for merged in sheet.merged_cells.ranges:
-        for row in rows[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return [(line, cells) for line, cells in enumerate(rows, 1) if filled(cells)]
+    for merged in merges:
+        left, right = merged.min_col - 1, min(merged.max_col, width)
+        if left < width:
+            value = rows[merged.min_row][left] if merged.min_row in rows else None
+            _check_blanks(merged.max_row * width - stored, f"Merged cells, such as {merged},")
+            for line in range(merged.min_row, merged.max_row + 1):
+                cells = rows.setdefault(line, [None] * width)
+                cells[left:right] = [value, *[None] * (right - left - 1)]
+    return [(line, rows[line]) for line in sorted(rows) if filled(rows[line])]
+
+
+def _outline(sheet: Any) -> tuple[list[Any], bool]:
+    """A sheet's merged ranges, which read-only mode leaves out, and whether it has formulas."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    merges, covered, has_formulas = [], 0, False
+
+    def note(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal covered, has_formulas
+        if tag == "f" or tag.endswith(":f"):
+            has_formulas = True
+        elif tag.endswith("mergeCell"):
+            merges.append(merged := CellRange(attributes["ref"]))
+            covered += merged.size["rows"] * merged.size["columns"] - 1
+            _check_blanks(covered, f"Merged cells, such as {merged},")
+
+    parser = ParserCreate()
+    parser.StartElementHandler = note
+    with sheet._get_source() as file:
+        parser.ParseFile(file)
+    return merges, has_formulas
 
 
 def _cell(cell: Any, source: Any) -> Cell:

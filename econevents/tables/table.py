@@ -1,4 +1,4 @@
-"""A table as a parameter: a CSV, XLSX or GeoJSON file, a DataFrame, or rows written inline."""
+"""A table as a parameter: a file in one of several formats, a DataFrame, or rows written inline."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +10,8 @@ from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
 from econevents.engine.packing import size_text
 from econevents.tables.cells import MOST_BYTES, Sheet
-from econevents.tables.columns import Schema
+from econevents.tables.columns import Schema, Titles
+from econevents.tables.datasets import parquet_sheets, spss_sheets, stata_sheets
 from econevents.tables.frames import FRAME_NAME, frame_bytes, json_sheets
 from econevents.tables.headers import find_layout
 from econevents.tables.inline import inline_bytes, inline_key, inline_layout, inline_name
@@ -20,12 +21,16 @@ from econevents.tables.spreadsheets import csv_sheets, xlsx_sheets
 T = TypeVar("T")
 
 _MOST_LISTED = 20
+_MOST_PLACES = 5
 # For each suffix, its reader and what its user calls a row.
 _FORMATS: dict[str, tuple[Callable[[bytes], list[Sheet]], str]] = {
     ".csv": (csv_sheets, "line"),
     ".tsv": (csv_sheets, "line"),
     ".txt": (csv_sheets, "line"),
     ".xlsx": (xlsx_sheets, "row"),
+    ".dta": (stata_sheets, "row"),
+    ".sav": (spss_sheets, "row"),
+    ".parquet": (parquet_sheets, "row"),
     ".geojson": (json_sheets, "feature"),
     ".json": (json_sheets, "feature"),
 }
@@ -73,33 +78,41 @@ class Table(Input):
         """What a row's number counts: "line", "row" or "feature"."""
         return self._format()[1]
 
-    def read(self, model: type[T]) -> Rows[T]:
-        """The accepted and the rejected rows. A fault of the whole file raises InputError."""
-        schema, (reader, _), key = Schema(model), self._format(), inline_key(self.name)
+    def read(self, model: type[T], columns: Titles | None = None) -> Rows[T]:
+        """The accepted and the rejected rows. A fault of the whole file raises InputError.
+
+        `columns` gives the table's own header for any of the model's fields, or None for none.
+        """
+        (reader, _), key = self._format(), inline_key(self.name)
         try:
+            schema = Schema(model, columns)
             if key:
                 layout = inline_layout(key, self.data, schema)
             else:
                 layout = find_layout(reader(self.data), schema)
             return read_rows(layout, schema, self._place)
         except InputError as error:
-            raise InputError(f"{self._heading}{error}") from None
+            raise type(error)(f"{self._heading}{error}") from None
 
-    def rows(self, model: type[T]) -> list[T]:
+    def rows(self, model: type[T], columns: Titles | None = None) -> list[T]:
         """Every row, as an instance of `model`. Any bad rows are listed in one InputError."""
-        rows = self.read(model)
+        rows = self.read(model, columns)
         if rows.rejected:
             raise self.error(rows.rejected)
         return [row.value for row in rows.accepted]
 
     def error(self, rejected: Sequence[Rejected], fix: str = "") -> InputError:
-        """The error that lists these rows of the table."""
+        """The error that lists these rows of the table, with each reason once."""
         count, fix = len(rejected), fix or "Correct or delete what is listed."
         rows = "row" if count == 1 else "rows"
         lines = [f"{self._heading}{count:,} {rows} cannot be used. {fix}"]
-        lines += [f"  {self._fault(row)}" for row in rejected[:_MOST_LISTED]]
-        if count > _MOST_LISTED:
-            lines.append(f"  and {count - _MOST_LISTED:,} more.")
+        alike: dict[str, list[Rejected]] = {}
+        for row in rejected:
+            alike.setdefault(row.reason, []).append(row)
+        groups = list(alike.values())
+        lines += [f"  {self._fault(*group)}" for group in groups[:_MOST_LISTED]]
+        if more := sum(map(len, groups[_MOST_LISTED:])):
+            lines.append(f"  and {more:,} more.")
         return InputError("\n".join(lines))
 
     @property
@@ -112,8 +125,12 @@ class Table(Input):
         key = inline_key(self.name)
         return f"{key}[{line}]" if key else f"{self.unit} {line}"
 
-    def _fault(self, row: Rejected) -> str:
+    def _fault(self, row: Rejected, *alike: Rejected) -> str:
         place = self._place(row.line)
+        if alike:
+            places = [self._place(each.line) for each in (row, *alike)[:_MOST_PLACES]]
+            more = ", …" if len(alike) >= _MOST_PLACES else ""
+            return f"{len(alike) + 1:,} rows ({', '.join(places)}{more}): {row.reason}"
         if not (row.column and inline_key(self.name)):
             return f"{place}: {row.reason}"
         if row.reason.startswith(f"{row.column} "):
@@ -129,8 +146,8 @@ class Table(Input):
 def _file_format(name: str) -> tuple[Callable[[bytes], list[Sheet]], str]:
     if (suffix := Path(name).suffix.lower()) not in _FORMATS:
         raise InputError(
-            f"{name}: A table is a .csv, .tsv, .txt, .xlsx or .geojson file. Save it as "
-            "'CSV UTF-8' or 'Excel Workbook (.xlsx)', or read it with pandas or GeoPandas "
-            "and pass the DataFrame."
+            f"{name}: A table is a .csv, .tsv, .txt, .xlsx, .dta, .sav, .parquet or .geojson file. "
+            "Save it as 'CSV UTF-8' or 'Excel Workbook (.xlsx)', or read it with pandas or "
+            "GeoPandas and pass the DataFrame."
         )
     return _FORMATS[suffix]

@@ -166,10 +166,18 @@ def test_other_encodings_are_told_how_to_save(encoding):
 
 def test_rows_lists_twenty_faults_and_counts_the_rest():
     with pytest.raises(InputError, match="25 rows cannot be used") as caught:
-        capitals(*["x"] * 25)
+        capitals(*[f"x{n}" for n in range(25)])
     *_, last, rest = str(caught.value).splitlines()
-    assert last.startswith("  line 21: capital 'x'")
+    assert last.startswith("  line 21: capital 'x19'")
     assert rest == "  and 5 more."
+
+
+def test_a_fault_that_many_rows_share_hides_no_other():
+    with pytest.raises(InputError, match="26 rows cannot be used") as caught:
+        capitals(*["x"] * 25, "y")
+    _, shared, other = str(caught.value).splitlines()
+    assert shared.startswith("  25 rows (line 2, line 3, line 4, line 5, line 6, …): capital 'x'")
+    assert other.startswith("  line 27: capital 'y'")
 
 
 def test_a_dataclass_describes_a_row():

@@ -31,6 +31,8 @@ CASH_DAYS = 5
 # A business wants enough workers to have this share of their capacity in use.
 USUAL_UTILISATION = 0.65
 MOST_JOBS = 10_000_000
+# The standard deviation of the log of a business's premium: 0.07 from its appeal, and 0.08 of luck.
+_USUAL_SPREAD = 0.106
 
 
 def stock_target(item: Item, daily_sales: float) -> int:
@@ -50,6 +52,15 @@ class Turnover(Part):
 
     keep_all_businesses: bool = param(
         False, "Open every mapped business, for good, instead of as many as demand supports"
+    )
+
+    price_spread: float = param(
+        _USUAL_SPREAD,
+        "Standard deviation of the log of businesses' opening prices, around the listed ones",
+        ge=0,
+        le=1,
+        label="Spread of opening prices",
+        unit="log points",
     )
 
     outside_owners: Account
@@ -75,7 +86,7 @@ class Turnover(Part):
         self.outside_owners = world.open_account(outside=True, sector="outside owners")
         listings = []
         if data := world.find_part(OwnData):
-            listings = data.read_businesses(self.prices.items)
+            listings = data.read_businesses(self.prices.items, Business)
             data.shuffle_places()
         extras = {listing.place.id: listing.extra for listing in listings}
         self._check_premises()
@@ -145,9 +156,11 @@ class Turnover(Part):
         world.add(business, name=place.id)
         business.appeal = business.random("appeal").lognormal(1, 0.7)
         premium = business.appeal**0.1 * business.random("premium").lognormal(1, 0.08)
+        premium **= self.price_spread / _USUAL_SPREAD
+        rounded = round_price if self.price_spread else round
         for item in self.prices.items[place.category]:
             net = item.price * premium / (1 + LISTED_VAT)
-            price = round_price(net * (1 + self.shops.vat))
+            price = max(1, rounded(net * (1 + self.shops.vat)))
             self.shops.put_on_menu(business, item, price, net - item.cost)
         business.is_open = True
         self.shops.streets.enter(business)

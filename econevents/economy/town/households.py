@@ -1,7 +1,7 @@
 """Residents: their homes, their wealth, and what they can do for themselves."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -83,11 +83,14 @@ class Resident(Customer, Thinker):
 
     def attributes(self) -> dict[str, Any]:
         town, unit = self.world.part(Streets).town, self.world.minor_units
+        income = (
+            30 * self.usual_income if self.stated_income is None else round(30 * self.stated_income)
+        )
         return (self.extra | ({"household": self.household} if self.household else {})) | {
             "lon": float(town.home_lon[self.home]),
             "lat": float(town.home_lat[self.home]),
             "size": self.size,
-            "income": 30 * self.usual_income / unit,
+            "income": income / unit,
             "wealth": self.wealth() / unit,
             "owns_business": bool(self.businesses),
         }
@@ -136,6 +139,12 @@ class Households(Part):
     homes = roles.on_map(Resident)
     riches = roles.wealth(Resident, "wealth")
 
+    version = 2
+    _corrections: ClassVar[dict[int, str]] = {
+        2: "A resident's attribute `income`, and so its fifth by income, was what it earned in the "
+        "simulation, even where a survey stated its income."
+    }
+
     residents: int = param(100, "How many residents there are", ge=1, le=1_000_000, unit="count")
     savings_days: float = param(
         40,
@@ -177,9 +186,14 @@ class Households(Part):
         self.kitchen = world.open_account(outside=True, good="meal")
         self.eaten = world.open_account(outside=True, good="meal")
         data, self.is_founding = world.find_part(OwnData), True
-        for row in self._draw((data and data.read_households()) or [_ANYONE], self.residents):
+        for row in self._draw(
+            (data and data.read_households(Resident)) or [_ANYONE], self.residents
+        ):
             self._settle(row)
         self.is_founding = False
+
+    def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
+        """Version 2 saves what version 1 did."""
 
     def _draw(self, survey: list[Household], count: int) -> list[Household]:
         """A systematic sample: each row is drawn within one of its weight's share of residents."""
@@ -223,8 +237,10 @@ class Households(Part):
 
     @step
     def choose_home(self, row: Household, drawn: int) -> int:
-        """Which of the map's homes a household gets: that at its position, or the one `drawn`."""
-        return drawn if row.home is None else row.home
+        """Which of the map's homes a household gets: by its position, its ward, or as `drawn`."""
+        if row.home is not None:
+            return row.home
+        return self.streets._home_in(row.ward, self.random("home in ward"), drawn)
 
     def _elsewhere(self, good: str | None) -> Account:
         if good not in self.elsewhere:

@@ -71,6 +71,8 @@ class PriceList(Part):
             )
         listed = _lists().get(world.currency, _lists()["EUR"])
         wage = self.wage or listed["wage"]
+        if data and (data.households or data.prices):
+            data.note("currency", self._assumptions(streets and streets.town.currency, wage))
         scale = 1 if world.currency in _lists() else wage / listed["wage"]
         self.shift_pay = max(1, world.money(wage * SHIFT_HOURS))
         self.usual_tourist_budget = world.money(listed["tourist_budget"] * scale)
@@ -88,6 +90,17 @@ class PriceList(Part):
         self.items |= own
         if not any(item.meals for item in self.items["grocery"]):
             raise InputError("No grocery in the table of prices makes a meal. Fill in `meals`.")
+
+    def _assumptions(self, maps: str | None, wage: float) -> list[str]:
+        currency = self.world.currency
+        said = f"All money in your tables is read as {currency}"
+        if not self.currency:
+            why = "the map's currency" if maps else "since the map names no currency"
+            said += f", {why}. If it is another, say which: --set currency=CODE"
+        notes = [f"{said}."]
+        if self.wage is None:
+            notes.append(f"An hour's usual pay is taken to be {wage:g} {currency}: --set wage=….")
+        return notes
 
     def _own_item(self, row: Price) -> Item:
         """What a row leaves blank is taken from the bundled list's items of that category."""

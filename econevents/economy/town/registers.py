@@ -1,6 +1,8 @@
 """A town's own businesses, households and prices, read from the user's tables."""
 
+import json
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,12 +19,15 @@ from econevents.engine.errors import InputError, unknown
 from econevents.geography.categories import Category, load_categories
 from econevents.geography.hours import weekly_hours
 from econevents.geography.maps import Map, Place
-from econevents.tables import Extra, Rejected, Row, Table, ascii_digits, snake_case
+from econevents.tables import Extra, Rejected, Row, Rows, Table, ascii_digits, snake_case
+from econevents.tables.columns import ColumnError, Titles
 from econevents.tables.rows import RowError
 
 R = TypeVar("R")
 T = TypeVar("T")
 OwnCategories = str | Path | Mapping[str, Any] | None
+Types = Mapping[str | int, str | None]
+"""The category of each of the user's types of business, or None or "" to leave a type out."""
 
 FARTHEST_M = 500
 _EARTH_RADIUS_KM = 6371
@@ -34,6 +39,26 @@ _SYNONYMS = {
     "grocery": ["convenience store", "groceries", "grocery store"],
     "shop": ["retail", "store"],
 }
+
+
+# What a resident or a business says of itself. A further column of such a name gives way.
+ATTRIBUTES = {
+    "households": {"household", "lon", "lat", "size", "income", "wealth", "owns_business", "ward"},
+    "businesses": {"name", "category", "lon", "lat", "is_open", "owner"},
+}
+_MOST_TYPES = 100
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read a table: the user's headers, the parameter that gives them, and whom to tell."""
+
+    columns: Titles | None = None
+    parameter: str = ""
+    tell: Callable[[Rows[Any]], None] | None = None
+
+
+_AS_IT_IS = Reader()
 
 
 @dataclass(frozen=True)
@@ -130,17 +155,29 @@ class PriceRow(BaseModel):
 
 
 def read_businesses(
-    table: Table, town: Map, categories: Collection[str], own: OwnCategories = None
+    table: Table,
+    town: Map,
+    categories: Collection[str],
+    own: OwnCategories = None,
+    types: Types | None = None,
+    reader: Reader = _AS_IT_IS,
 ) -> tuple[list[Listing], list[Rejected]]:
     """`own` is the user's mapping of tags to categories, for its hours and other words."""
     defined = load_categories(own)
     words = _category_words(categories, defined)
     usual_hours = {category.name: category.hours for category in defined}
+    meant = _meanings(types)
+    for word, target in (types or {}).items():
+        if target and _word(target) not in words:
+            raise InputError(f"business_types[{word!r}]: {unknown('category', target, categories)}")
 
-    def listing(row: Row[BusinessRow]) -> tuple[Hashable, Listing]:
+    def listing(row: Row[BusinessRow]) -> tuple[Hashable, Listing] | None:
         given, lon, lat = row.value, round(row.value.longitude, 7), round(row.value.latitude, 7)
-        if (category := words.get(_word(given.category))) is None:
-            raise RowError(unknown("category", given.category.casefold(), categories), "category")
+        if not (word := meant.get(_word(given.category), given.category)):
+            return None
+        if (category := words.get(_word(word))) is None:
+            reason = unknown("category", given.category.casefold(), categories)
+            raise RowError(reason, "category", given.category)
         text = given.opening_hours or usual_hours.get(category, USUAL_HOURS)
         if not (hours := weekly_hours(text)):
             fault = "cannot be read" if hours is None else "is never open in a typical week"
@@ -156,12 +193,15 @@ def read_businesses(
         owner = given.owner
         if owner and owner.casefold() in ("resident", "outside"):
             owner = owner.casefold()
-        return place_id, Listing(place, given.staff, owner, row.extra, row.line)
+        extra = _renamed(row.extra, ATTRIBUTES["businesses"])
+        return place_id, Listing(place, given.staff, owner, extra, row.line)
 
-    return _read(table, BusinessRow, listing, "name, category and position")
+    return _read(table, reader, BusinessRow, listing, "name, category and position")
 
 
-def read_households(table: Table, town: Map) -> tuple[list[Household], list[Rejected]]:
+def read_households(
+    table: Table, town: Map, reader: Reader = _AS_IT_IS
+) -> tuple[list[Household], list[Rejected]]:
     from scipy.spatial import KDTree
 
     # A building's homes share a point. Take the first, so that no tie is left to the tree.
@@ -181,56 +221,102 @@ def read_households(table: Table, town: Map) -> tuple[list[Household], list[Reje
                 "latitude" if given.latitude is None else "longitude",
             )
         ward = given.ward and wards.setdefault(given.ward.casefold(), given.ward)
-        extra = row.extra | {"ward": ward} if ward else row.extra
+        extra = _renamed(row.extra, ATTRIBUTES["households"]) | ({"ward": ward} if ward else {})
         return given.id or row.line, Household(
             given.id, given.size, given.income, given.wealth, given.weight, home, ward, extra
         )
 
-    return _read(table, HouseholdRow, household, "id")
+    return _read(table, reader, HouseholdRow, household, "id")
 
 
-def read_prices(table: Table, own: OwnCategories = None) -> tuple[list[Price], list[Rejected]]:
+def read_prices(
+    table: Table, own: OwnCategories = None, types: Types | None = None, reader: Reader = _AS_IT_IS
+) -> tuple[list[Price], list[Rejected]]:
     defined = load_categories(own)
     names = [category.name for category in defined]
     words = _category_words(names, defined)
+    meant = _meanings(types)
 
-    def price(row: Row[PriceRow]) -> tuple[Hashable, Price]:
+    def price(row: Row[PriceRow]) -> tuple[Hashable, Price] | None:
         given = row.value
-        category = words.get(_word(given.category), snake_case(given.category))
+        if not (word := meant.get(_word(given.category), given.category)):
+            return None
+        category = words.get(_word(word), snake_case(word))
         # A category may be new, but one that is a letter away from an old one is a slip.
         if category not in names and get_close_matches(category, names, cutoff=0.9):
-            raise RowError(unknown("category", category, names), "category")
+            raise RowError(unknown("category", category, names), "category", given.category)
         listed = Price(category, given.item, given.price, given.cost, given.meals)
         return (category, given.item.casefold()), listed
 
-    return _read(table, PriceRow, price, "category and item")
+    return _read(table, reader, PriceRow, price, "category and item")
 
 
-def rejection_error(table: Table, rejected: Sequence[Rejected]) -> InputError:
-    return table.error(
-        rejected, "Correct what is listed, or skip it with --set skip_bad_rows=true."
+def rejection_error(
+    table: Table,
+    rejected: Sequence[Rejected],
+    fix: str = "Correct what is listed, or skip it with --set skip_bad_rows=true.",
+) -> InputError:
+    """It ends with a mapping to fill in, if some types of business are not known."""
+    error = table.error(rejected, fix)
+    types = {_word(row.value): row.value for row in rejected if row.value}
+    if not types:
+        return error
+    blank = dict.fromkeys(list(types.values())[:_MOST_TYPES], "CATEGORY")
+    setting = shlex.quote(f"business_types={json.dumps(blank, ensure_ascii=False)}")
+    return InputError(
+        f'{error}\nSay which category each type is, or write "" to leave it out: --set {setting}'
     )
 
 
 def _read(
-    table: Table, model: type[R], convert: Callable[[Row[R]], tuple[Hashable, T]], identity: str
+    table: Table,
+    reader: Reader,
+    model: type[R],
+    convert: Callable[[Row[R]], tuple[Hashable, T] | None],
+    identity: str,
 ) -> tuple[list[T], list[Rejected]]:
-    """`convert` gives what no two rows may share, and the result. It rejects by raising."""
-    rows = table.read(model)
+    """`convert` gives what no two rows may share and the result, or None. It rejects by raising.
+
+    The reasons are in the digest of a run that skips bad rows, so their wording is fixed.
+    """
+    try:
+        rows = table.read(model, reader.columns)
+    except ColumnError as error:
+        if not reader.parameter:
+            raise
+        example = next(iter(getattr(model, "one_of", ())), "category")
+        raise InputError(
+            f"{error}\nTo leave the file as it is, say which of its columns is which: "
+            f"""--set '{reader.parameter}={{"{example}": "YOUR_COLUMN"}}', with "" for none."""
+        ) from None
+    if reader.tell:
+        reader.tell(rows)
     results, rejected = [], list(rows.rejected)
     lines: dict[Hashable, int] = {}
     for row in rows.accepted:
         try:
-            key, result = convert(row)
+            converted = convert(row)
         except InputError as error:
-            rejected.append(Rejected(row.line, str(error), getattr(error, "column", "")))
+            fault = error if isinstance(error, RowError) else RowError(error)
+            rejected.append(Rejected(row.line, str(fault), fault.column, fault.value))
             continue
+        if converted is None:
+            continue
+        key, result = converted
         if (first := lines.setdefault(key, row.line)) == row.line:
             results.append(result)
         else:
             reason = f"It is a duplicate, with the {identity} of {table._place(first)}."
             rejected.append(Rejected(row.line, reason))
     return results, sorted(rejected)
+
+
+def _renamed(extra: Extra, taken: Collection[str]) -> Extra:
+    return {f"own_{name}" if name in taken else name: value for name, value in extra.items()}
+
+
+def _meanings(types: Types | None) -> dict[str, str | None]:
+    return {_word(str(word)): category for word, category in (types or {}).items()}
 
 
 def _word(text: str) -> str:
