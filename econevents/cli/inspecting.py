@@ -15,7 +15,6 @@ from econevents.minds.llm.settings import LLM
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder, is_study
 from econevents.simulation import Simulation
-from econevents.studies import StudyResult
 
 
 def compare(
@@ -59,7 +58,10 @@ def verify(
     from econevents.runs.audit import audit
 
     if is_study(folder):
-        verdict = StudyResult(folder).verify(replay=replay, scenario=scenario)
+        from econevents.studies.verifying import verify_study
+
+        inputs = options.assignments(settings)
+        verdict = verify_study(StudyFolder(folder), replay=replay, scenario=scenario, inputs=inputs)
     elif replay:
         simulation = Simulation.open(folder, scenario, **options.assignments(settings))
         verdict = simulation.verify(replay=True)

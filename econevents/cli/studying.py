@@ -32,6 +32,10 @@ def study(
     settings: options.Settings = None,
     params: options.Params = None,
     series: Followed = None,
+    private: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Keep this parameter's file out of the study's folder."),
+    ] = None,
     as_json: Json = False,
     *,
     llm: LlmOptions,
@@ -43,6 +47,7 @@ def study(
     loaded, models = load(scenario), llm.model or []
     typed = options.assignments(settings, source)
     configured = Configuration.read(params, loaded, overridden=typed)
+    configured.check_private(private or ())
     values = configured.values | options.parameters(loaded, typed) | llm.agents()
     design = configured.study(loaded, title, values)
     followed = configured.series | typed_series(series, loaded)
@@ -67,6 +72,7 @@ def study(
                 models=models,
                 llm=access,
                 progress=progress,
+                private=private or (),
                 **values,
             )
     except (KeyboardInterrupt, StoppedError) as stop:

@@ -69,6 +69,8 @@ class Plan(BaseModel):
     precision: float
     hashes: dict[str, str]
     """Of the scenario's source files and inputs."""
+    private: list[str] = []
+    """The inputs of which no run keeps a copy."""
     hash: str = ""
 
     def hashed(self) -> Plan:

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -46,16 +46,28 @@ def run_study(
     models: Sequence[str] = (),
     llm: LLM | None = None,
     progress: Callable[[int, int], object] | None = None,
+    private: Collection[str] = (),
     **params: Any,
 ) -> StudyResult:
     """Run one of a scenario's studies into `out`. Running it again resumes it.
 
     If it is stopped, by a cap or Ctrl-C, the replications that were finished are still reported.
+    Inputs named in `private` stay out of the folder, and are given again to resume it.
     """
-    job = job_for(scenario, study, seeds, futures, until, models, params)
+    root = Path(out).absolute()
+    private = [private] if isinstance(private, str) else private
+    earlier = StudyFolder(root).plan.private if is_study(root) else []
+    job = job_for(scenario, study, seeds, futures, until, models, params, private)
+    for name in earlier:
+        if all(values.get(name) is None for values in job.params.values()):
+            raise InputError(
+                f"The input {name} is private, so it is not in {root}. Supply it with "
+                f"--set {name}=FILE."
+            )
+    if earlier and not private:
+        job = job_for(scenario, study, seeds, futures, until, models, params, earlier)
     if workers < 1:
         raise InputError(f"workers={workers} cannot be used: it must be 1 or more.")
-    root = Path(out).absolute()
     check_names(job)
     is_new = _claim(root, job.plan)
     try:
@@ -107,7 +119,8 @@ def _prove(job: Job, folder: StudyFolder) -> bool:
     plan = job.plan
     if (first := next(filter(folder.is_done, plan.replications()), None)) is None:
         return False
-    control = Simulation.open(folder.run(first, plan.control).path, job.scenario)
+    path, private = folder.run(first, plan.control).path, job.private_inputs(plan.control)
+    control = Simulation.open(path, job.scenario, **private)
     require_repeatable(control._recipe, control._folder, plan.at, plan.until)
     return True
 
@@ -132,12 +145,13 @@ def job_for(
     until: When | None,
     models: Sequence[str],
     params: dict[str, Any],
+    private: Collection[str] = (),
 ) -> Job:
     loaded = load(scenario)
     if isinstance(study, str) and study not in loaded.studies:
         raise unknown("study", study, loaded.studies)
     declared = loaded.studies[study] if isinstance(study, str) else study
-    return prepare(loaded, declared, seeds, futures, until, models, params)
+    return prepare(loaded, declared, seeds, futures, until, models, params, private)
 
 
 def _claim(root: Path, plan: Plan) -> bool:

@@ -1,7 +1,7 @@
 """From a declared study and a command's options to a plan that is checked and hashed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -35,6 +35,11 @@ class Job:
     do: Mapping[str, tuple[Intervention, ...]]
     """What each arm changes from the fork."""
 
+    def private_inputs(self, arm: str) -> dict[str, Input]:
+        """What has to be supplied to open that arm's folder."""
+        values = self.params[arm]
+        return {name: values[name] for name in self.plan.private if values[name] is not None}
+
     @property
     def uses_model(self) -> bool:
         interventions = [text for arm in self.plan.arms.values() for text in arm.do]
@@ -50,6 +55,7 @@ def prepare(
     until: When | None,
     models: Sequence[str],
     given: Mapping[str, Any],
+    private: Collection[str] = (),
 ) -> Job:
     asked = {**study.params, **({"model": models[0]} if models else {}), **given}
     values, followed = split_series(scenario, asked)
@@ -127,8 +133,26 @@ def prepare(
         follow=study.follow,
         precision=study.precision,
         hashes=source_hashes(scenario) | files,
+        private=_private(private, params),
     )
     return Job(plan.hashed(), scenario, params, study.measure, series, do)
+
+
+def _private(names: Collection[str], params: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    files: dict[str, set[str]] = {}
+    for values in params.values():
+        for name, value in values.items():
+            if isinstance(value, Input):
+                files.setdefault(name, set()).add(value.sha256)
+    for name in names:
+        if name not in files:
+            raise unknown("input to keep private,", name, files)
+        if len(files[name]) > 1:
+            raise InputError(
+                f"The study's arms have different files as {name}, and a replay can be given only "
+                "one, so it cannot be kept private. Give the arms one file."
+            )
+    return sorted(set(names))
 
 
 def check_names(job: Job) -> None:

@@ -26,7 +26,9 @@ def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
     plan, folder = job.plan, replication_path(root, replication)
     paths = {name: folder / arm.folder for name, arm in plan.arms.items()}
     starts = {
-        name: partial(_reopened, path, job, partial(_start, job, name, replication, path, llm))
+        name: partial(
+            _reopened, path, job, name, partial(_start, job, name, replication, path, llm)
+        )
         for name, path in paths.items()
     }
     arms = run_arms(starts, plan.until, llm)
@@ -34,9 +36,9 @@ def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
     (folder / "failure.txt").unlink(missing_ok=True)
 
 
-def _reopened(path: Path, job: Job, start: Callable[[], Simulation]) -> Simulation:
+def _reopened(path: Path, job: Job, arm: str, start: Callable[[], Simulation]) -> Simulation:
     if (path / "run.json").is_file() and Run(path).info.has_begun:
-        return Simulation.open(path, job.scenario)
+        return Simulation.open(path, job.scenario, **job.private_inputs(arm))
     if path.exists():
         discard(path)  # the study's own, and killed before it held anything
     return start()
@@ -47,8 +49,15 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
     future = arm.future_in(replication)
 
     def build(out: Path, do: tuple[Intervention, ...]) -> Simulation:
-        do = job.series[name] + do
-        return Simulation(job.scenario, seed=replication.seed, out=out, do=do, **job.params[name])
+        do, private = job.series[name] + do, job.private_inputs(name)
+        return Simulation(
+            job.scenario,
+            seed=replication.seed,
+            out=out,
+            do=do,
+            private=[*private],
+            **job.params[name],
+        )
 
     if plan.at == future == 0:
         return build(path, job.do[name])
@@ -60,7 +69,7 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
         if (job.params[other], each.series) == (job.params[name], arm.series)
     )
     shared = path.parent.parent / f"start-{plan.arms[first].folder}"
-    base = _reopened(shared, job, lambda: build(shared, ()))
+    base = _reopened(shared, job, name, lambda: build(shared, ()))
     if base.time < plan.at or base._folder.info.status != "finished":
         for other in sorted(shared.parent.glob("start-*")):
             if other != shared:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,9 +26,17 @@ from econevents.studies.readings import SEAL, as_table, measured, recorded, seal
 _KEYS = ["arm", "metric", "group", "time"]
 
 
-def verify_study(folder: StudyFolder, *, replay: bool, scenario: Source | None) -> Verdict:
-    """Only with `replay` is any of the study's code executed."""
-    plan = folder.plan
+def verify_study(
+    folder: StudyFolder,
+    *,
+    replay: bool,
+    scenario: Source | None,
+    inputs: Mapping[str, Any] | None = None,
+) -> Verdict:
+    """Only with `replay` is any of the study's code executed. That needs its private `inputs`."""
+    plan, inputs = folder.plan, inputs or {}
+    for name in sorted(inputs.keys() - set(plan.private)):
+        raise InputError(f"{name} is no private input of {folder.path}, so it cannot be set here.")
     done = [each for each in plan.replications() if folder.is_done(each)]
     runs, readings = [], []
     for each in done:
@@ -36,7 +45,7 @@ def verify_study(folder: StudyFolder, *, replay: bool, scenario: Source | None) 
             runs += _failures(f"{where}, {arm}", partial(_arm, folder, each, arm))
         readings += _failures(f"{where}: readings", partial(_readings, folder, each))
         if replay:
-            runs += _replayed(folder, each, scenario, where)
+            runs += _replayed(folder, each, scenario, inputs, where)
     for path in sorted(folder.path.glob("runs/*/start-*")):
         where = f"the warm-up {path.relative_to(folder.path).as_posix()}"
         runs += _failures(where, partial(_warm_up, folder, path))
@@ -190,10 +199,17 @@ def _how_known(folder: StudyFolder, done: list[Replication]) -> str:
 
 
 def _replayed(
-    folder: StudyFolder, each: Replication, scenario: Source | None, where: str
+    folder: StudyFolder,
+    each: Replication,
+    scenario: Source | None,
+    inputs: Mapping[str, Any],
+    where: str,
 ) -> list[Check]:
     plan, runs = folder.plan, folder.runs(each)
-    arms = {name: Simulation.open(run.path, scenario) for name, run in runs.items()}
+    arms = {}
+    for name, run in runs.items():
+        own = {key: file for key, file in inputs.items() if key in run.info.inputs}
+        arms[name] = Simulation.open(run.path, scenario, **own)
     failures = []
     for name, arm in arms.items():
         plain = {check.name for check in audit(runs[name]).checks}  # these are reported already
