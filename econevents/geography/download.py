@@ -26,26 +26,32 @@ _OFFLINE = (
 
 def download(
     name: str, place: str | None, box: Box | None, wanted: Selection
-) -> tuple[BaseGeometry, list[Feature]]:
-    """The outline of a place, a box or their overlap, and the features in it."""
+) -> tuple[BaseGeometry, list[Feature], str]:
+    """The outline of a place, a box or their overlap, its features, and which place it is."""
     request = json.dumps({"place": place, "box": box, "wanted": wanted})
-    return cached("downloads", cache_key(request), lambda: _fetch(name, request), _unpack)
+    area, features, matched = cached(
+        "downloads", cache_key(request), lambda: _fetch(name, request), _unpack
+    )
+    if place and not matched:  # The first release kept no name, and may have taken a namesake.
+        middle = area.centroid
+        matched = f"an earlier download, at longitude {middle.x:.4f}, latitude {middle.y:.4f}"
+    return area, features, matched
 
 
-def pack(area: BaseGeometry, features: list[Feature]) -> bytes:
+def pack(area: BaseGeometry, features: list[Feature], matched: str = "") -> bytes:
     rows = [(kind, number, tags, shape.wkb) for kind, number, tags, shape in features]
-    return zlib.compress(packed((area.wkb, rows)))
+    return zlib.compress(packed((area.wkb, rows, matched)))
 
 
-def _unpack(data: bytes) -> tuple[BaseGeometry, list[Feature]]:
+def _unpack(data: bytes) -> tuple[BaseGeometry, list[Feature], str]:
     try:
-        area, rows = unpacked(
+        area, rows, *matched = unpacked(
             inflated(data, MOST_REPLY_BYTES, "The download", "Take a smaller area.")
         )
     except zlib.error as error:
         raise InputError(f"The download is damaged ({error}). Try again.") from error
     features = [Feature(kind, n, tags, shapely.from_wkb(shape)) for kind, n, tags, shape in rows]
-    return shapely.from_wkb(area), features
+    return shapely.from_wkb(area), features, "".join(matched)
 
 
 def _fetch(name: str, request: str) -> bytes:

@@ -5,6 +5,7 @@ cached map needs none of them.
 """
 
 import hashlib
+import logging
 import re
 import tomllib
 from collections import Counter
@@ -25,7 +26,9 @@ from econevents.geography.features import CUT_OUT, Dropped, selection
 from econevents.geography.maps import FORMAT, Map
 from econevents.geography.projection import Box
 
-COMPILER = 4
+log = logging.getLogger("econevents")
+
+COMPILER = 5
 """Raise this with any change that compiles a source to a different map."""
 
 MOST_FILE_BYTES = 2_000_000_000
@@ -70,6 +73,8 @@ def load_map(
         if len(_loaded) >= _MOST_LOADED:
             del _loaded[next(iter(_loaded))]
         town = _loaded[key, found.name] = replace(town, name=found.name, currency=found.currency)
+        if town.matched:
+            log.warning("place:%s is %s.", found.name, town.matched)
     if need_places and not town.places:
         raise InputError(
             f"The map {found.name!r} has streets but no businesses near them. Take a larger "
@@ -163,10 +168,10 @@ def _online(name: str, place: str | None, bounds: Box | None) -> _Source:
         from econevents.geography.download import download
 
         # A place may be too large to download whole, so its box is part of the request.
-        area, features = download(name, place, bounds or box, selection(categories))
+        area, features, matched = download(name, place, bounds or box, selection(categories))
         if box is not None:
             area = area.intersection(shapely.box(*box))
-        return compile_map(name, features, categories, area, Counter())
+        return replace(compile_map(name, features, categories, area, Counter()), matched=matched)
 
     return _Source(name, (place, bounds), compile_download)
 

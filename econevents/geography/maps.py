@@ -93,6 +93,8 @@ class Map:
     _edge_lines: bytes
     _water: bytes
     _buildings: bytes
+    matched: str = ""
+    """For a `place:`, the name and position of what was found."""
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:
@@ -204,6 +206,7 @@ class Map:
         """What was kept and dropped, as plain data."""
         return {
             "name": self.name,
+            "matched": self.matched or None,
             "digest": self.digest,
             "fictional": self.fictional,
             "attribution": self.attribution,
@@ -228,6 +231,7 @@ class Map:
             "currency": self.currency,
             "dropped": self.dropped,
         }
+        labels |= {"matched": self.matched} if self.matched else {}
         return zlib.compress(packed(labels | self._geography()))
 
     @classmethod
@@ -311,6 +315,7 @@ class Map:
             _edge_lines=stored["edge_lines"],
             _water=stored["water"],
             _buildings=stored["buildings"],
+            matched=stored.get("matched", ""),
             **arrays,
         )
 

@@ -6,16 +6,20 @@ of a failure as the last line of standard error.
 
 import json
 import os
+import re
 import sys
 from typing import Any
 
 import osmnx as ox
 import shapely
+from osmnx._nominatim import _download_nominatim_element
 from shapely.geometry.base import BaseGeometry
 
+from econevents.engine.errors import InputError
 from econevents.engine.packing import size_text
 from econevents.geography.download import MOST_REPLY_BYTES, pack
 from econevents.geography.features import Selection, from_frame
+from econevents.geography.geocoding import choose
 from econevents.geography.projection import Box, Projection
 
 _LARGEST_KM2 = 1000
@@ -23,7 +27,7 @@ _LARGEST_KM2 = 1000
 
 def fetch(place: str | None, box: Box | None, wanted: Selection) -> bytes:
     _configure()
-    area = _area(place, box)
+    area, matched = _area(place, box)
     # The outline is repeated for every tag in the query, so it had better be short.
     hull = shapely.Polygon(shapely.get_coordinates(area.convex_hull))
     try:
@@ -33,7 +37,7 @@ def fetch(place: str | None, box: Box | None, wanted: Selection) -> bytes:
             raise
         sys.exit("nothing is mapped there. A box is west,south,east,north, with longitude first.")
     kinds, ids = frame.index.get_level_values(0), frame.index.get_level_values(1)
-    return pack(area, from_frame(frame, kinds, ids, wanted))
+    return pack(area, from_frame(frame, kinds, ids, wanted), matched)
 
 
 def _configure() -> None:
@@ -71,22 +75,33 @@ def _check(response: Any, **_: object) -> None:
         sys.exit(f"Overpass stopped early ({reply['remark']!r}). Try later, or a smaller area.")
 
 
-def _area(place: str | None, box: Box | None) -> BaseGeometry:
+def _area(place: str | None, box: Box | None) -> tuple[BaseGeometry, str]:
     outlines: list[BaseGeometry] = [] if box is None else [shapely.box(*box)]
+    matched = ""
     if place is not None:
-        try:
-            outlines.append(ox.geocode_to_gdf(place).union_all())
-        except OSError:
-            raise
-        except (TypeError, ValueError):
-            sys.exit("Nominatim has no outline by that name. Add the country, or give a box.")
+        outline, matched = _place(place, box)
+        outlines.append(outline)
     area = shapely.intersection_all(outlines)
     if not area.area:
-        sys.exit("the box lies outside the place. It is west,south,east,north, longitude first.")
+        sys.exit(f"the box lies outside {matched}. It is west,south,east,north, longitude first.")
     _, _, east_m, north_m = Projection.around(area.centroid.x, area.centroid.y)
     if (size_km2 := area.convex_hull.area * east_m * north_m / 1e6) > _LARGEST_KM2:
-        sys.exit(f"it spans {size_km2:,.0f} km², and the limit is {_LARGEST_KM2:,}. Give a box.")
-    return area
+        spans = f"{matched or 'it'} spans {size_km2:,.0f} km²"
+        sys.exit(f"{spans}, and the limit is {_LARGEST_KM2:,}. Give a box.")
+    return area, matched
+
+
+def _place(place: str, box: Box | None) -> tuple[BaseGeometry, str]:
+    is_id = bool(re.fullmatch(r"[RW]\d+", place))
+    try:
+        # OSMnx's public geocoder gives one result: the first with an outline, wherever that is.
+        return choose(_download_nominatim_element(place, by_osmid=is_id, limit=50), box)
+    except OSError:
+        raise
+    except InputError as error:
+        sys.exit(str(error))
+    except (KeyError, TypeError, ValueError, shapely.errors.ShapelyError):
+        sys.exit("no usable reply from Nominatim. Try later, or give a box.")
 
 
 if __name__ == "__main__":

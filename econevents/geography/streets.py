@@ -1,5 +1,6 @@
 """From mapped ways to one connected walking network, through OSMnx."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from math import ceil, sqrt
@@ -25,6 +26,11 @@ _WALKABLE = {
     *("trunk_link", "primary_link", "secondary_link", "tertiary_link", "living_street", "service"),
     *("pedestrian", "footway", "path", "steps", "track", "bridleway", "cycleway", "corridor"),
 }
+_WALKABLE_IF_SIGNED = {"busway", "bus_guideway", "motorway", "motorway_link", "raceway"}
+_ALLOWED = {"yes", "designated", "permissive", "official", "destination"}
+_BARRED = {"no", "private", "military", "permit", "restricted", "use_sidepath"}
+_FAST_KMH = 90
+_KMH_PER_MPH = 1.609344
 
 
 class Network(NamedTuple):
@@ -148,13 +154,22 @@ def walkable_lines(
 
 def _why_not_walk(tags: dict[str, str]) -> str | None:
     # A trunk road is the high street in some countries, and a motorway in all but name in others.
-    speed = tags.get("maxspeed", "")
-    fast = tags["highway"].startswith("trunk") and speed.isdecimal() and int(speed) >= 90
+    kind, is_signed = tags["highway"], tags.get("foot") in _ALLOWED
+    fast = kind.startswith("trunk") and _is_fast(tags.get("maxspeed", ""))
     motorway = (fast or tags.get("motorroad") == "yes") and "foot" not in tags
-    if motorway or tags["highway"] not in _WALKABLE:
+    if motorway or not (kind in _WALKABLE or (is_signed and kind in _WALKABLE_IF_SIGNED)):
         return "not for walking (motorways, building works and the like)"
-    access = tags.get("foot") or tags.get("access") or tags.get("service")
-    return "private, or closed to walkers" if access in {"no", "private"} else None
+    access = tags.get("foot") or tags.get("access") or tags.get("service", "")
+    is_barred = {value.strip() for value in access.split(";")} <= _BARRED
+    return "private, or closed to walkers" if is_barred else None
+
+
+def _is_fast(limit: str) -> bool:
+    """A limit is in km/h unless it says mph. It may list several, or name a class of road."""
+    if limit == "none" or limit.endswith((":motorway", ":nsl_dual", ":nsl_single")):
+        return True
+    unit_kmh = _KMH_PER_MPH if "mph" in limit.lower() else 1
+    return any(float(speed) * unit_kmh >= _FAST_KMH for speed in re.findall(r"\d+\.?\d*", limit))
 
 
 def _stretches(shape: BaseGeometry, area: BaseGeometry | None) -> Iterator[list[Point]]:

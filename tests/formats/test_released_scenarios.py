@@ -6,11 +6,13 @@ in mid-pulse. `digests.json` holds the digest of a longer run of each at its usu
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import econevents as ee
+from econevents.geography import load_map
 
 PINNED = Path(__file__).parent / "1" / "scenarios"
 DIGESTS = json.loads((PINNED / "digests.json").read_text())
@@ -34,8 +36,20 @@ def test_a_released_checkpoint_runs_on_as_it_did(pinned):
     assert pinned.fork(fork).run().digest == pinned.digest
 
 
+def released_helsinki():
+    """Release 0.1.0 read one restaurant's hours, "for request only", as always open."""
+    town, always = load_map("helsinki"), ((0, 7 * ee.DAY),)
+    return town.with_places(
+        [
+            replace(place, hours=always) if place.name == "Samovar" else place
+            for place in town.places
+        ]
+    )
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", DIGESTS)
 def test_a_released_scenario_keeps_its_digest(name):
     run = DIGESTS[name]
-    assert ee.Simulation(name, seed=1, **run["params"]).run(run["until"]).digest == run["digest"]
+    params = run["params"] | ({"map": released_helsinki()} if name == "town" else {})
+    assert ee.Simulation(name, seed=1, **params).run(run["until"]).digest == run["digest"]

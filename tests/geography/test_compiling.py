@@ -36,6 +36,23 @@ def test_lengths_are_metres_and_one_way_streets_are_walked_both_ways(village):
         ({"highway": "cycleway", "foot": "no"}, False),
         ({"highway": "service", "access": "private"}, False),
         ({"waterway": "river"}, False),
+        ({"highway": "trunk", "maxspeed": "70 mph"}, False),
+        ({"highway": "trunk_link", "maxspeed": "60mph"}, False),
+        ({"highway": "trunk", "maxspeed": "110 km/h"}, False),
+        ({"highway": "trunk", "maxspeed": "70;100"}, False),
+        ({"highway": "trunk", "maxspeed": "none"}, False),
+        ({"highway": "trunk", "maxspeed": "GB:nsl_dual"}, False),
+        ({"highway": "trunk", "maxspeed": "55 mph"}, True),
+        ({"highway": "trunk", "maxspeed": "RU:urban"}, True),
+        ({"highway": "trunk", "maxspeed": "70 mph", "foot": "yes"}, True),
+        ({"highway": "track", "access": "military"}, False),
+        ({"highway": "track", "access": "private;permit"}, False),
+        ({"highway": "track", "access": "military", "foot": "yes"}, True),
+        ({"highway": "primary", "foot": "use_sidepath"}, False),
+        ({"highway": "busway"}, False),
+        ({"highway": "busway", "access": "no", "foot": "yes"}, True),
+        ({"highway": "motorway", "foot": "designated"}, True),
+        ({"highway": "construction", "foot": "yes"}, False),
     ],
 )
 def test_only_ways_that_one_can_walk_are_kept(village, tags, walkable):
@@ -136,6 +153,33 @@ def test_ids_are_unique_and_do_not_depend_on_other_places(village):
 )
 def test_opening_hours_become_seconds_of_the_week(text, hours):
     assert weekly_hours(text) == hours
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ('Mo-Fr 08:00-16:00 || "on appointment"', "Mo-Fr 08:00-16:00"),
+        ("Mo-Fr 08:00-16:00 || closed", "Mo-Fr 08:00-16:00"),
+        ("Mo-Fr 08:00-16:00 || unknown", "Mo-Fr 08:00-16:00"),
+        ("Mo-Fr 08:00-16:00 || Sa 10:00-12:00", "Mo-Fr 08:00-16:00; Sa 10:00-12:00"),
+        ("Mo-Fr 08:00-11:00; Su off || 10:00-12:00", "Mo-Fr 08:00-12:00; Sa 10:00-12:00"),
+        ('"ring first" || Tu 10:00-12:00', "Tu 10:00-12:00"),
+        ('Mo-Fr 08:00-16:00; "or ring; any time || 24/7"', "Mo-Fr 08:00-16:00"),
+        ('Mo-Fr 08:00-16:00; Sa "by appointment"', "Mo-Fr 08:00-16:00"),
+        ('Mo-Fr 08:00-16:00, Sa,Su unknown "ask"', "Mo-Fr 08:00-16:00"),
+        ('Mo 11:00-15:00 open "Lunch"; Tu 17:00-22:00 "Dinner"', "Mo 11:00-15:00; Tu 17:00-22:00"),
+        ('24/7 "self-service"', "24/7"),
+    ],
+)
+def test_a_fallback_adds_hours_and_a_comment_adds_none(text, meaning):
+    assert weekly_hours(text) == weekly_hours(meaning) is not None
+
+
+def test_a_bare_comment_gives_way_to_the_default(village, lost):
+    village.node(10, 10, amenity="cafe", name="Vague", opening_hours='"for request only"')
+    town = village.load()
+    assert named(town, "Vague").hours == weekly_hours("07:00-19:00")
+    assert lost(town, "opening hours", "invalid") == 1
 
 
 def test_unusable_hours_give_way_to_the_default(village, lost):

@@ -12,6 +12,7 @@ import shapely
 
 from econevents.engine.errors import InputError
 from econevents.geography import download, loading
+from econevents.geography.geocoding import choose
 from econevents.geography.loading import load_map
 
 BOX = "9.99,49.99,10.01,50.01"
@@ -100,6 +101,59 @@ def test_a_place_is_clipped_to_its_outline(server, extracts):
     assert town.edges_named("Fredrikinkatu")
     assert len(town.buildings) > 300
     assert town.places
+
+
+def result(number, where, shape, importance):
+    return {
+        "osm_type": "relation" if shape.area else "node",
+        "osm_id": number,
+        "name": "Newtown",
+        "display_name": f"Newtown, {where}",
+        "lon": str(shape.centroid.x),
+        "lat": str(shape.centroid.y),
+        "importance": importance,
+        "geojson": shapely.geometry.mapping(shape),
+    }
+
+
+POINT = result(1, "Here", shapely.Point(10, 50), 0.6)
+OUTLINE = result(2, "Here", shapely.box(9.99, 49.99, 10.01, 50.01), 0.5)
+NAMESAKE = result(3, "Far Away", shapely.box(-70.01, 40, -70, 40.01), 0.52)
+HERE = "'Newtown, Here' at longitude 10.0000, latitude 50.0000"
+
+
+def test_a_namesake_is_not_taken_for_a_place_that_is_only_a_point(server):
+    server.nominatim = [POINT, NAMESAKE]
+    with pytest.raises(InputError, match=f"{HERE}, has no outline.*place:R3 for 'Newtown, Far"):
+        load_map("place:Newtown")
+    assert len(server.requests) == 1
+
+
+def test_a_place_chosen_by_its_id_is_named_whenever_it_is_loaded(server, village, caplog):
+    server.nominatim, server.overpass = [OUTLINE], {"elements": village.elements}
+    assert load_map("place:R2").summary()["matched"] == HERE
+    assert server.requests[0].startswith("/lookup")
+    loading._loaded.clear()
+    load_map("place:R2")
+    assert caplog.text.count(f"place:R2 is {HERE}.") == len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("results", "box"),
+    [
+        ([POINT, NAMESAKE, OUTLINE], None),
+        ([OUTLINE, NAMESAKE | {"importance": 0.3}], None),
+        ([NAMESAKE, OUTLINE], (9, 49, 11, 51)),
+    ],
+)
+def test_a_point_or_a_clear_lead_or_a_box_settles_the_place(results, box):
+    outline, matched = choose(results, box)
+    assert (outline.bounds, matched) == ((9.99, 49.99, 10.01, 50.01), HERE)
+
+
+def test_places_that_match_equally_well_are_listed():
+    with pytest.raises(InputError, match=r"equally well.*place:R3 .*place:R2 "):
+        choose([NAMESAKE, OUTLINE], None)
 
 
 @pytest.mark.parametrize(
