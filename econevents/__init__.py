@@ -22,6 +22,7 @@ from econevents.engine.declarations import (
     step,
 )
 from econevents.engine.errors import CheckError, InputError, ScenarioError
+from econevents.engine.inputs import File
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.resources import resize
@@ -51,6 +52,7 @@ __all__ = [
     "Checkpoint",
     "Effect",
     "Event",
+    "File",
     "InputError",
     "ParameterChanged",
     "Part",

@@ -25,11 +25,12 @@ def load(
 ) -> Answer:
     """Load or download a map, cache it, and say what was kept and dropped."""
     from econevents.geography import load_map
+    from econevents.geography.housing import housed
 
     if plot and plot.suffix.lower() not in {".png", ".svg", ".pdf"}:
         raise InputError(f"Cannot draw to {plot}. Name a .png, .svg or .pdf file.")
     limits: Any = box and box.split(",")
-    town = load_map(source, box=limits, categories=categories)
+    town = housed(load_map(source, box=limits, categories=categories), spread=False)
     if plot:
         town.plot().savefig(plot)
     summary = town.summary()

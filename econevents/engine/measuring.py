@@ -23,6 +23,15 @@ CLASS = "agent_class"
 _TAKEN = ("agent", "kind", "time", CLASS)
 
 
+class Describes:
+    """Marks a part that adds attributes to agents of any class, as a map adds their street."""
+
+    __slots__ = ()
+
+    def _describe_agents(self, rows: Mapping[Agent, dict[str, Any]]) -> None:
+        raise NotImplementedError
+
+
 def measure(world: World) -> list[Reading]:
     # How often a run is measured must not move it, so a metric draws from a luck of its own.
     luck, world._luck = world._luck, world._spare_luck
@@ -70,6 +79,9 @@ def census(world: World) -> list[dict[str, Any]]:
     An attribute whose name another column has is kept as `own_NAME`.
     """
     rows = {agent: _row(agent) for agent in world.agents()}
+    for each in world._parts.values():
+        if isinstance(each, Describes):
+            each._describe_agents(rows)
     for name, (cls, declared) in world.scenario._members("outcome").items():
         if name in _TAKEN:
             raise ScenarioError(f"The table of agents has a column {name!r}. Rename that outcome.")

@@ -132,10 +132,14 @@ def _courses(lines: Sequence[BaseGeometry]) -> list[np.ndarray]:
 
 
 def _fill(ax: Axes, shapes: Sequence[BaseGeometry], colour: str) -> None:
-    """Fill polygons as one path, which is far quicker than a patch each."""
+    if shapes:
+        ax.add_artist(PathPatch(outline_path(shapes), facecolor=colour, linewidth=0, zorder=0.1))
+
+
+def outline_path(shapes: Sequence[BaseGeometry]) -> Path:
+    """Polygons as one path, which is far quicker to draw than a patch each."""
     # Matplotlib leaves a hole only where a ring runs against its outline.
     polygons = shapely.orient_polygons(shapely.get_parts(np.array(shapes, dtype=object)))
     points, ring = shapely.get_coordinates(shapely.get_rings(polygons), return_index=True)
     codes = np.where(np.diff(ring, prepend=-1), Path.MOVETO, Path.LINETO)
-    if len(points):
-        ax.add_artist(PathPatch(Path(points, codes), facecolor=colour, linewidth=0, zorder=0.1))
+    return Path(points, codes)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
+from econevents.geography.housing import housed
 from econevents.geography.loading import load_map
 from econevents.geography.maps import Map
 
@@ -22,6 +23,8 @@ class MapInput(Input):
                 categories=params.get("categories"),
                 need_places=params.get("businesses") is None,
             )
+        if "spread_homes" in params:
+            source = housed(source, spread=params["spread_homes"])
         return cls(source.name, _packed(source))
 
     @property

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import ceil, inf
 from typing import Any, ClassVar
@@ -23,14 +23,18 @@ from econevents.engine.declarations import (
 )
 from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
+from econevents.engine.luck import Random
+from econevents.engine.measuring import Describes
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, WEEK
 from econevents.engine.world import World
 from econevents.geography.access import Access, access_to
+from econevents.geography.addresses import Point, add_addresses, streets_at
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.geography.routing import Router
+from econevents.geography.zones import Zones, ZonesInput, load_zones
 
 
 class Located(Agent):
@@ -75,18 +79,21 @@ class StreetsChanged:
     """Announced when a closure begins or ends."""
 
 
-class Streets(Part):
+class Streets(Part, Describes):
     """Puts the scenario on a map, and lets walkers go along its streets in real time.
 
     `town` is the map. A walk takes the shortest open route, and the walker is busy until it ends.
-    Streets and areas can be closed.
+    Streets and areas can be closed. Agents get their `street`, and with `zones` their `zone`, as
+    attributes that results can be grouped by.
     """
 
     standing = roles.at_node(Located)
 
-    version = 2
+    version = 3
     _corrections: ClassVar[dict[int, str]] = {
-        2: "A closed street or area shut people in, and kept them from their homes, like a cordon."
+        2: "A closed street or area shut people in, and kept them from their homes, like a cordon.",
+        3: "Opening hours with `||` or a bare comment were misread. A run keeps its compiled map, "
+        "so only a register of businesses can make a replay differ.",
     }
 
     map: MapInput | None = param("helsinki", "A named map, an OpenStreetMap file, or place:NAME")
@@ -95,6 +102,19 @@ class Streets(Part):
     )
     categories: Input | None = param(
         None, "A TOML file that maps tags to kinds of business", label="File of business categories"
+    )
+    spread_homes: bool = param(
+        False, "Put homes evenly along the streets, for a map that lacks most of its buildings"
+    )
+    zones: ZonesInput | None = param(
+        None, "Wards or districts: GeoJSON, a GeoPackage or a zipped shapefile"
+    )
+    zone_column: str | None = param(None, "The column that names the zones, if several could")
+    zone_layer: str | None = param(None, "The layer that holds the zones, if there are several")
+    zone_crs: str | None = param(
+        None,
+        "The zones' coordinate system, such as EPSG:32644, if their file lacks it",
+        label="Zones' coordinate system",
     )
     start_date: datetime.date = param("2025-01-06", "The run begins at midnight on this day")
     walking_speed: float = param(1.3, "Metres a second", gt=0, unit="m/s")
@@ -148,6 +168,20 @@ class Streets(Part):
     def _week_offset(self) -> int:
         return self.start_date.weekday() * DAY
 
+    @property
+    def _zones(self) -> Zones | None:
+        options = self.zone_column, self.zone_layer, self.zone_crs
+        return load_zones(self.zones, self.town, *options) if self.zones else None
+
+    def _needed_zones(self) -> Zones:
+        if (zones := self._zones) is None:
+            raise InputError("This run has no zones. Give them with --set zones=FILE.")
+        return zones
+
+    def build(self, world: World) -> None:
+        if self.zones:
+            self._needed_zones()  # so that a bad file is refused before anything is built
+
     def migrate(self, world: World, version: int, old: dict[Any, dict[str, Any]]) -> None:
         """Closures under way carry on, and none is a cordon."""
 
@@ -156,6 +190,48 @@ class Streets(Part):
             for walker in world.agents(Walker):
                 if walker.node >= 0:
                     self.whereabouts.cells += (world.now, walker.id, int(walker.node))
+
+    def zone_of(self, agent: Agent) -> str | None:
+        """The zone in which an agent lives or trades, as its attribute `zone` has it."""
+        zones, point = self._needed_zones(), self._site(agent, agent.attributes())
+        return zones.at(*point)[0] if point else None
+
+    def street_of(self, agent: Agent) -> str | None:
+        """The named street nearest to where an agent lives or trades, if one is within 150 m."""
+        point = self._site(agent, agent.attributes())
+        return streets_at(self.town, [point])[0] if point else None
+
+    def zone_named(self, name: str | int) -> str:
+        """A zone's name as `zone_of` spells it. It raises InputError if there is no such zone."""
+        return self._needed_zones().named(name)
+
+    def homes_in(self, zone: str | int) -> list[int]:
+        """Which of the map's homes lie in a zone. It raises InputError if none does."""
+        return self._needed_zones().homes_in(zone).copy()
+
+    def _home_in(self, ward: str | None, luck: Random, otherwise: int) -> int:
+        """A home in a survey's ward. With no zones, a ward places no one."""
+        if not (ward and self.zones):
+            return otherwise
+        homes = self._needed_zones().homes_in(ward)
+        return homes[luck.integer(0, len(homes) - 1)]
+
+    def _site(self, agent: Agent, attributes: Mapping[str, Any]) -> Point | None:
+        """Its `lon` and `lat`, or else the node of its home, or else that at which it stands."""
+        lon, lat = attributes.get("lon"), attributes.get("lat")
+        if isinstance(lon, int | float) and isinstance(lat, int | float):
+            return (lon, lat) if abs(lon) <= 180 and abs(lat) <= 90 else None
+        node = agent.lives_at() if isinstance(agent, Walker) else None
+        if node is None:
+            node = agent.node if isinstance(agent, Located) else -1
+        if not 0 <= node < len(self.town.lon):
+            return None
+        return float(self.town.lon[node]), float(self.town.lat[node])
+
+    def _describe_agents(self, rows: Mapping[Agent, dict[str, Any]]) -> None:
+        if self.map is not None:
+            sites = {a: site for a, row in rows.items() if (site := self._site(a, row))}
+            add_addresses(self.town, self._zones, [rows[a] for a in sites], [*sites.values()])
 
     def time_of_week(self) -> int:
         """Seconds since Monday 00:00, as opening hours count them."""
@@ -250,16 +326,30 @@ class Streets(Part):
         """Close a street. People can still leave it and go home, unless it is a `cordon`."""
         self._close(self.town.edges_named(name), until, cordon)
 
-    @intervention(check=lambda self, world, polygon, **_: self.town.edges_within(polygon))
+    @intervention(check=lambda self, world, polygon=None, zone=None, **_: self._area(polygon, zone))
     def close_area(
         self,
         world: World,
-        polygon: list[tuple[float, float]],
+        polygon: list[tuple[float, float]] | str | None = None,
         until: int | None = None,
         cordon: bool = False,
+        zone: str | None = None,
     ) -> None:
-        """Close likewise every street that touches a polygon of (longitude, latitude) corners."""
-        self._close(self.town.edges_within(polygon), until, cordon)
+        """Close likewise every street that touches a `zone`, or a `polygon` of (lon, lat) corners.
+
+        A zone's name can also stand first, as in `close_area("Lakeside")`.
+        """
+        self._close(self._area(polygon, zone), until, cordon)
+
+    def _area(self, polygon: list[tuple[float, float]] | str | None, zone: str | None) -> list[int]:
+        if (polygon is None) == (zone is None):
+            raise InputError(
+                "close_area needs either a polygon or a zone, as in close_area(zone='Lakeside') or "
+                "close_area([(lon, lat), (lon, lat), (lon, lat)])."
+            )
+        if polygon is None or isinstance(polygon, str | int):
+            return self._needed_zones().edges_in(zone if polygon is None else polygon)
+        return self.town.edges_within(polygon)
 
     @intervention
     def reopen_streets(self, world: World) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -17,7 +19,7 @@ from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.reports import style
 
-_DIVERGING = LinearSegmentedColormap.from_list(
+DIVERGING = LinearSegmentedColormap.from_list(
     "gains", ["#8f3500", style.RED, "#f7f7f7", style.BLUE, "#00436b"]
 )
 
@@ -28,7 +30,7 @@ def map_of(params: Mapping[str, Any]) -> Map | None:
 
 def plot_town(town: Map, points: pd.DataFrame) -> Figure:
     """A disc at each `lon` and `lat`, in its `colour`, with an area in proportion to `amount`."""
-    figure, ax = _sheet(town, "", 0.3)
+    figure, ax = sheet(town, "", 0.3)
     idle = points[points["amount"] <= 0]
     ax.scatter(idle["lon"], idle["lat"], s=9, marker="x", color=style.MUTED, linewidths=0.6)
     # The largest first, so that they do not bury the rest.
@@ -43,7 +45,7 @@ def plot_gains(town: Map | None, points: pd.DataFrame, title: str) -> Figure:
 
     With no `town`, the two are any coordinates of a plane.
     """
-    figure, ax = _sheet(town, title, 0.9) if town else _plane(title)
+    figure, ax = sheet(town, title, 0.9) if town else _plane(title)
     known = points[["lon", "lat", "gain"]].astype(float).dropna()
     known = known.sort_values("gain", key=np.abs, ascending=False)
     sizes = known["gain"].abs()
@@ -54,18 +56,26 @@ def plot_gains(town: Map | None, points: pd.DataFrame, title: str) -> Figure:
         known["lat"],
         s=6 + _areas(sizes),
         c=known["gain"],
-        cmap=_DIVERGING,
+        cmap=DIVERGING,
         norm=Normalize(-limit, limit),
         edgecolors=style.MUTED,
         linewidths=0.25,
     )
-    extend = "both" if sizes.max() > limit else "neither"
-    bar = figure.colorbar(discs, location="bottom", shrink=0.7, aspect=32, pad=0.02, extend=extend)
+    colour_bar(figure, ax, discs, "both" if sizes.max() > limit else "neither")
+    return figure
+
+
+def colour_bar(
+    figure: Figure, ax: Axes, scale: ScalarMappable, extend: str = "neither"
+) -> Colorbar:
+    bar = figure.colorbar(
+        scale, ax=ax, location="bottom", shrink=0.7, aspect=32, pad=0.02, extend=extend
+    )
     bar.set_ticks(MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True))
     bar.ax.xaxis.set_major_formatter(style.short_labels())
     bar.ax.tick_params(labelsize=10, labelcolor=style.MUTED, color=style.GREY)
     bar.ax.spines["outline"].set_visible(False)
-    return figure
+    return bar
 
 
 def _areas(amounts: pd.Series) -> pd.Series:
@@ -81,7 +91,7 @@ def _plane(title: str) -> tuple[Figure, Axes]:
     return figure, ax
 
 
-def _sheet(town: Map, title: str, margin_inches: float) -> tuple[Figure, Axes]:
+def sheet(town: Map, title: str, margin_inches: float) -> tuple[Figure, Axes]:
     figure = style.Picture(dpi=130, layout="compressed")
     ax = figure.add_subplot()
     draw_base(town, ax)

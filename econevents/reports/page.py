@@ -24,6 +24,7 @@ from econevents.reports.social import social_section
 from econevents.reports.trade import trade_section
 from econevents.reports.travel import travel_section
 from econevents.reports.wealth import wealth_section
+from econevents.reports.zones import zones_section
 from econevents.runs.audit import audit
 from econevents.runs.reading import Run, RunInfo
 from econevents.runs.seals import stamped
@@ -57,6 +58,7 @@ def _page(run: Run, against: Run | None) -> str:
         region_section(run),
         grid_section(run),
         gains_section(run, control),
+        zones_section(run, control),
         metrics_section(readings, control, names_of(run)),
         decisions_section(run),
         flows_section(run),

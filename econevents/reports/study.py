@@ -22,6 +22,7 @@ from econevents.reports.positions import on_map, stored_map
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
 from econevents.reports.words import MISSING, heading, number
+from econevents.reports.zones import zone_sections
 from econevents.runs.reading import Run
 from econevents.runs.seals import stamped
 from econevents.runs.studies import Plan, StudyFolder, is_noise_floor
@@ -58,6 +59,7 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
             f"With 95% intervals, for {_MOST_LINES} contrasts at most. {TIE_KEY}",
             _paths(headline(table, plan)),
         ),
+        *zone_sections(folder, table[~level & last & ~whole]),
         Section(
             "By group",
             "Mean effects on agents, grouped as they were before the change.",

@@ -227,13 +227,27 @@ class Effect:
         names = _chosen(outcomes, known, "outcome") or list(known)
         return plot_groups(table, attribute, names, f"Effect of {self.change}")
 
-    def map(self, outcome: str) -> Figure:
-        """Each agent's own effect on an outcome, where it lives or trades."""
+    def map(self, outcome: str, by: str | None = None) -> Figure:
+        """Each agent's own effect on an outcome, where it lives or trades.
+
+        With `by="zone"`, each zone is shaded by its mean effect instead, as `by` gives it.
+        """
         from econevents.reports.maps import map_of, plot_gains
         from econevents.reports.plots import note_unmatched
         from econevents.reports.positions import on_map, on_plane
+        from econevents.reports.zones import ZONE, plot_zones, zones_of
 
         _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
+        if by is not None:
+            if by != ZONE:
+                raise InputError(f'A map is drawn by="zone", not by {by!r}. Use plot_by for that.')
+            if not (zones := zones_of(self.start.simulation._recipe.params)):
+                raise InputError('This run has no zones. Start one with zones="FILE".')
+            table = self.by(ZONE).reset_index()
+            table = table[table["outcome"] == outcome].set_index(ZONE)
+            figure = plot_zones(zones, table, f"Effect of {self.change} on {outcome}")
+            note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
+            return figure
         town, roles = (
             map_of(self.start.simulation._recipe.params),
             self.start.simulation._folder.roles,
