@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from econevents.economy.town import data_notes, registers
-from econevents.engine.declarations import RecordColumns, derived, param, record
+from econevents.engine.columns import RecordColumns
+from econevents.engine.declarations import derived, param, record
 from econevents.engine.errors import InputError
 from econevents.engine.measuring import _TAKEN
 from econevents.engine.needs import needs

@@ -72,7 +72,9 @@ class PriceList(Part):
         listed = _lists().get(world.currency, _lists()["EUR"])
         wage = self.wage or listed["wage"]
         if data and (data.households or data.prices):
-            data.note("currency", self._assumptions(streets and streets.town.currency, wage))
+            data.note(
+                "currency", self._assumptions(streets.town.currency if streets else None, wage)
+            )
         scale = 1 if world.currency in _lists() else wage / listed["wage"]
         self.shift_pay = max(1, world.money(wage * SHIFT_HOURS))
         self.usual_tourist_budget = world.money(listed["tourist_budget"] * scale)
