@@ -86,7 +86,7 @@ def plot_zones(zones: Zones, table: pd.DataFrame, title: str) -> Figure:
 def _label(ax: Axes, shape: shapely.Geometry, text: str) -> None:
     lon, lat = shapely.maximum_inscribed_circle(_largest(shape)).coords[0]
     halo = [withStroke(linewidth=2.5, foreground="white")]
-    ax.text(lon, lat, text, ha="center", va="center", size=9, path_effects=halo, parse_math=False)
+    ax.text(lon, lat, text, ha="center", va="center", size=9, path_effects=halo)
 
 
 def _largest(shape: shapely.Geometry) -> Any:
