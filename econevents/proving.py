@@ -17,7 +17,14 @@ from econevents.engine.times import time_text
 from econevents.engine.world import World
 from econevents.running import Runner, advance_unrecorded, discard_rows, step
 from econevents.runs.audit import Check
-from econevents.runs.environment import EDITED, FIRST_RELEASE, causes, is_native, parent_code
+from econevents.runs.environment import (
+    EDITED,
+    FIRST_RELEASE,
+    causes,
+    earlier_code,
+    is_native,
+    parent_code,
+)
 from econevents.runs.reading import Mark, Run
 from econevents.starting import new_folder
 
@@ -189,7 +196,8 @@ class _Restores:
         world, is_ours = self.again.world, is_native(self.run.info, mark.time)
         if mark.digest != Driver(world).digest:
             self._fail(mark.time, "is listed with a digest that the replay does not have then.")
-        elif is_ours and mark.rows != self.again.flushed():
+        # The counts run from the start, and earlier code recorded less.
+        elif is_ours and not earlier_code(self.run.info) and mark.rows != self.again.flushed():
             self._fail(mark.time, "is listed with rows that the replay does not have then.")
         elif mark.usable and not Driver(world).can_be_saved:
             self._fail(mark.time, "is listed as usable, but the scenario uses world.env.")

@@ -103,6 +103,7 @@ def first_divergence(first: Run, second: Run) -> Divergence | None:
     agreed = pulses["time"][pulses["digest_x"] == pulses["digest_y"]]
     start = int(agreed.max()) if len(agreed) else 0
     names = {*first.table_names(), *second.table_names()} - DESCRIPTIVE
+    names -= {name for run in (first, second) for name in run.info.roles.tables_for("notes")}
     found = earliest(first, second, names, start, min(end, start + first.info.pulse))
     return found or next(filter(None, _quiet(first, second, names, end)), None)
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from econevents.analysis.comparison import DESCRIPTIVE, Divergence, earliest, first_difference
 from econevents.engine.measuring import CLASS
-from econevents.runs.environment import TOLERANCE, earlier_code, is_native
+from econevents.runs.environment import TOLERANCE, earlier_code, is_native, parent_code
 from econevents.runs.reading import Run, classes_of
 
 
@@ -25,6 +25,8 @@ def _rows(run: Run, again: Run) -> Iterator[Divergence | None]:
     names = set(run.table_names()) - DESCRIPTIVE
     if not earlier_code(run.info):  # later code may record more
         names |= set(again.table_names()) - DESCRIPTIVE
+    else:
+        names -= run.info.roles.tables_for("notes").keys()
     # A span at a time, between checkpoints, to bound the memory.
     times = sorted({0, *(mark.time for mark in run.marks), run.info.time + 1})
     for start, end in pairwise(times):
@@ -43,13 +45,13 @@ def _differ(name: str, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence |
 
 
 def _metrics(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence | None:
-    if earlier := earlier_code(run.info):
-        # What earlier code did not measure is missing up to the second at which it gave way.
-        until = math.inf if name != "metrics" else max(earlier.values())
-        measured = {*ours["metric"][ours["time"] < until]}
+    if earlier := earlier_code(run.info) if name == "metrics" else parent_code(run.info):
+        # What earlier code did not measure is missing until later code first did.
+        first = ours.groupby("metric")["time"].min().to_dict()
         if not run.is_sealed:
-            measured |= run.info.metric_definitions.keys()
-        ours, theirs = (t[(t["time"] > until) | t["metric"].isin(measured)] for t in (ours, theirs))
+            first |= dict.fromkeys(run.info.metric_definitions, 0)
+        is_later = theirs["time"] > max(earlier.values())
+        theirs = theirs[is_later | (theirs["time"] >= theirs["metric"].map(first).astype(float))]
     return _differ(name, ours, theirs)
 
 

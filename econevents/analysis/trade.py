@@ -58,9 +58,9 @@ def _goods(source: Source, payments: tuple[str, ...], kinds: tuple[str, ...]) ->
     first = paid.drop_duplicates("posting").set_index("posting")
     payers, payees = (rows["posting"].map(first[side]) for side in ("payer", "payee"))
     # Goods may come straight from a wholesaler, so whoever is paid is the seller.
-    givers = _owners(source, "stocks", rows["giver"])
+    givers, paid_to = _owners(source, "stocks", rows["giver"]), _owners(source, "accounts", payees)
     return rows[["time", "item", "quantity"]].assign(
-        **{SELLER_COLUMN: _owners(source, "accounts", payees).where(payees.notna(), givers)},
+        **{SELLER_COLUMN: paid_to.where(payees.notna() & (paid_to != payees), givers)},
         buyer=_owners(source, "accounts", payers),
         amount=rows["amount"].fillna(0).astype(int),
     )

@@ -20,6 +20,7 @@ TABLE_ROLES: Mapping[str, Columns] = {
     "trips": {"agent": str, "origin": int, "destination": int, "distance_m": float, "arrival": int},
     "journeys": {"agent": str, "mode": str, "distance_m": float, "fare": int},
     "whereabouts": {"agent": str, "node": int},
+    "notes": {"subject": str, "note": str},
     "closures": {"edges": str},
     "routes": {"kind": str} | dict.fromkeys(("x1", "y1", "x2", "y2", "condition"), float),
     "follows": {"follower": str, "followed": str, "following": bool},

@@ -38,7 +38,7 @@ _START_DATE = Parameter(
     False,
     {},
 )
-_DECLARED_BY_VALUE = {"record": RecordColumns, "role": Declared}
+_DECLARED_BY_VALUE = {"parameter": Param, "record": RecordColumns, "role": Declared}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -186,10 +186,8 @@ class Scenario:
 
     def _add_parameters(self, part: type[Part]) -> None:
         for name, declared in _attributes(part):
-            if not isinstance(declared, Param):
+            if not isinstance(declared, Param) or not self._make_room(part, name):
                 continue
-            if name in self.parameters and self.parameters[name].owner == _START_DATE.owner:
-                del self.parameters[name]  # a part may declare it, with a default of its own
             if name in self.parameters or name in _RESERVED:
                 other = self.parameters[name].owner if name in self.parameters else "the engine"
                 if other in [base.__name__ for base in part.__mro__[1:]]:
@@ -216,6 +214,20 @@ class Scenario:
             if parameter.input_type and parameter.live:
                 raise ScenarioError(f"{part.__name__}.{name} names a file, so it cannot be live.")
 
+    def _make_room(self, part: type[Part], name: str) -> bool:
+        """For a parameter, by dropping those that give way to it. False if it gives way itself."""
+        if name in part._added:
+            others = {key for key, each in self.parameters.items() if each.owner != part.__name__}
+            return others.isdisjoint(part._added)
+        if name in self.parameters:
+            owner = self.parameters[name].owner
+            added = next((each._added for each in self.parts if each.__name__ == owner), ())
+            # They go together, since one may make no sense without another.
+            for each in [name] if owner == _START_DATE.owner else added * (name in added):
+                if each in self.parameters and self.parameters[each].owner == owner:
+                    del self.parameters[each]
+        return True
+
     def _add_types(self, classes: Iterable[type], scope: str) -> None:
         for cls in classes:
             if cls not in self._types.values():
@@ -234,7 +246,9 @@ class Scenario:
         found: dict[str, tuple[type[Part], Any]] = {}
         for part in self.parts:
             for name, detail in members(part, kind):
-                if name in found:
+                if name in found and name in part._added:
+                    continue
+                if name in found and name not in found[name][0]._added:
                     raise ScenarioError(
                         f"Both {found[name][0].__name__} and {part.__name__} have the {kind} "
                         f"{name!r}. Rename the one in {part.__name__}."

@@ -198,6 +198,10 @@ class Part(Stateful):
     _corrections: ClassVar[dict[int, str]] = {}
     """The wrong result that each version of a released part put right, for `verify --replay`."""
 
+    _added: ClassVar[tuple[str, ...]] = ()
+    """The parameters and metrics that a bundled part gained after its first release. They give way
+    to a user's of the same name, whose program would otherwise stop working."""
+
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for name, member in vars(cls).items():

@@ -283,12 +283,13 @@ class World:
         self._found.clear()
         self._attach(part, key)
         part._set_defaults()
-        for name, parameter in self.scenario.parameters.items():
-            if parameter.owner == cls.__name__:
-                vars(part)[name] = getattr(self.params, name)
+        for name, declared in members(cls, "parameter"):
+            is_own = self._owns(part, name)
+            vars(part)[name] = getattr(self.params, name) if is_own else deepcopy(declared.default)
         for name, table in members(cls, "record"):
             setattr(part, name, self._recorder.declare(name, table.columns, hashed=table.hashed))
-        self._metrics += [(name, part, metric) for name, metric in members(cls, "metric")]
+        metrics = self.scenario._members("metric").items()
+        self._metrics += [(name, part, metric) for name, (owner, metric) in metrics if owner is cls]
         for name, kind in members(cls, "reaction"):
             self._reactions.add(kind, getattr(part, name))
         for name, step in members(cls, "replacement"):
@@ -298,6 +299,10 @@ class World:
             replaced.__self__, replaced.__name__ = owner, step.__name__
             setattr(owner, step.__name__, replaced)
         return part
+
+    def _owns(self, part: Part, name: str) -> bool:
+        parameter = self.scenario.parameters.get(name)
+        return parameter is not None and parameter.owner == type(part).__name__
 
     def _owner_of(self, step: Callable[..., Any]) -> Part:
         class_name = owner_name(step)
@@ -318,19 +323,19 @@ class World:
         self._owners.fix_names()
         self._ledger.check()
         for name in self.scenario.parameters:
-            self._check_value(name, getattr(self.params, name), parts)
+            self._check_value(name, getattr(self.params, name, None), parts)
 
     def _check_value(self, name: str, value: Any, parts: Iterable[Part]) -> None:
         for part in parts:
             declared = getattr(type(part), name, None)
-            if isinstance(declared, Param) and declared.check:
+            if isinstance(declared, Param) and declared.check and self._owns(part, name):
                 declared.check(part, self, value)
 
     def _set_param(self, name: str, value: Any) -> None:
         if getattr(self.params, name) != value:
             vars(self.params)[name], self._lists[name] = value, deepcopy(value)
             for part in self._parts.values():
-                if type(part).__name__ == self.scenario.parameters[name].owner:
+                if self._owns(part, name):
                     vars(part)[name] = value
             self.announce(ParameterChanged(name))
 

@@ -89,6 +89,10 @@ class Streets(Part, Describes):
 
     standing = roles.at_node(Located)
 
+    _added = (
+        *("spread_homes", "zones", "zone_column", "zone_layer", "zone_crs"),
+        *("people_cut_off", "people_trapped"),
+    )
     version = 3
     _corrections: ClassVar[dict[int, str]] = {
         2: "A closed street or area shut people in, and kept them from their homes, like a cordon.",

@@ -121,7 +121,8 @@ def _date_axis(ax: Axes, start: int, end: int, first_day: date) -> None:
     )
     ax.set_xlim(start, end)
     years = dict.fromkeys(date_at(first_day, time).year for time in (start, max(start, end - 1)))
-    label_x(ax, f"{ends[0]:%B %Y}" if end - start <= 3 * DAY else " to ".join(map(str, years)))
+    if end - start <= 2 * YEAR:  # or else the ticks are years
+        label_x(ax, f"{ends[0]:%B %Y}" if end - start <= 3 * DAY else " to ".join(map(str, years)))
 
 
 def time_axis(ax: Axes, start: int, end: int) -> None:

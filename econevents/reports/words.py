@@ -93,6 +93,12 @@ def moment(time: int) -> str:
     return f"after {duration(time)}" if time else "at the start"
 
 
+def span(time: int) -> str:
+    """From the start. Beside dates, a year of 360 days would mislead."""
+    ends = (moment(each).removeprefix("on ") for each in (0, time))
+    return " to ".join(ends) if START_DATE.get() else duration(time)
+
+
 def per(period: int) -> str:
     return f"per {_PERIODS.get(period) or duration(period)}"
 

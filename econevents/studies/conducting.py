@@ -29,6 +29,7 @@ from econevents.studies import executors
 from econevents.studies.designs import Study
 from econevents.studies.planning import Job, check_names, prepare
 from econevents.studies.results import StudyResult
+from econevents.studies.resuming import resuming
 
 log = logging.getLogger("econevents")
 
@@ -68,6 +69,7 @@ def run_study(
         job = job_for(scenario, study, seeds, futures, until, models, params, earlier)
     if workers < 1:
         raise InputError(f"workers={workers} cannot be used: it must be 1 or more.")
+    job = resuming(job, StudyFolder(root)) if is_study(root) else job
     check_names(job)
     is_new = _claim(root, job.plan)
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from econevents.engine.errors import unknown
 from econevents.engine.files import write_file
@@ -89,11 +89,16 @@ class StudyResult:
         write_file(self.path / "runs.csv", as_csv(self.replications()))
         return write_study_report(self._folder, table)
 
-    def verify(self, *, replay: bool = False, scenario: Source | None = None) -> Verdict:
-        """Check all that the report shows. With `replay`, also run and measure it all again."""
+    def verify(
+        self, *, replay: bool = False, scenario: Source | None = None, **inputs: Any
+    ) -> Verdict:
+        """Check all that the report shows. With `replay`, also run and measure it all again.
+
+        A replay needs any private inputs, by name.
+        """
         from econevents.studies.verifying import verify_study
 
-        return verify_study(self._folder, replay=replay, scenario=scenario)
+        return verify_study(self._folder, replay=replay, scenario=scenario, inputs=inputs)
 
     def __repr__(self) -> str:
         return f"<Study {self._folder.plan.scenario}:{self._folder.plan.study} in {self.path}>"

@@ -121,13 +121,14 @@ def _has_lineage(run: Run, planned: list[tuple[int, int, list[str]]]) -> bool:
 
 
 def _same_build(run: Run, plan: Plan, seed: int, arm: str) -> dict[str, bool]:
-    info = run.info
+    # A run that a later release made may have more parameters.
+    info, planned = run.info, plan.params | plan.arms[arm].params
     files = {f"{other}/{name}" for other in plan.arms for name in plan.inputs_of(other)}
     return {
         "scenario": info.scenario == plan.scenario,
         "code": info.source_hashes == {k: v for k, v in plan.hashes.items() if k not in files},
         "seed": info.seed == seed,
-        "parameters": info.params == plan.params | plan.arms[arm].params,
+        "parameters": all(info.params.get(name, ...) == value for name, value in planned.items()),
         "input files": {k: v.sha256 for k, v in info.inputs.items()} == plan.inputs_of(arm),
     }
 

@@ -17,7 +17,7 @@ from econevents.viewer.folders import Served
 _MOST_UNITS, _MOST_TIES, _MOST_EVENTS = 8, 1500, 60
 _TOO_BUSY_FOR_A_FEED = {
     *("trips", "journeys", "whereabouts", "closures", "routes"),
-    *("stress", "decisions", "follows", "memories"),
+    *("stress", "decisions", "follows", "memories", "notes"),
 }
 
 

@@ -104,7 +104,7 @@ def test_the_folder_needs_no_file_and_events_precede_do(cli):
         ('at = "12h"', "", "events[0].at is missing"),
         ('at = "12h"', "at = 12", "events[0].at=12 has no unit"),
         ('at = "12h"', "at = 12h", "Correct the line 'at = 12h'"),
-        ('at = "12h"', "at = 2025-01-07", "events[0].at=2025-01-07 is a date"),
+        ('at = "12h"', "at = 2024-01-07", "events[0].at: 2024-01-07 is before the run begins"),
         ('at = "12h"', 'at = "12h"\nuntil = "1d"', "events[0].until: grant happens once"),
         ('until = "2d"', 'until = "1h"', "events[1].until='1h' must be after"),
         ('until = "2d"', 'untill = "2d"', "events[1].untill: Unknown key"),

@@ -46,7 +46,8 @@ def test_people_leave_a_closed_street_to_work_and_shop_and_come_home(closed):
         assert "buy" in {*done}
         assert ("work_shift" in {*done}) == (resident in closed.world.part(Labour).jobs)
     assert closed.metrics["people_cut_off"] >= 2
-    assert closed.metrics["people_trapped"] == closed.metrics["meals_missed"] == 0
+    assert closed.metrics["people_trapped"] == 0
+    assert closed.table("metrics").query("metric == 'meals_missed'")["value"].max() == 0
 
 
 def test_a_cordon_shuts_them_in_and_counts_them(town):

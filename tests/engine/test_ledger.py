@@ -21,7 +21,7 @@ class Books(ee.Part):
 
 def books():
     world = ee.World(ee.Scenario(Books), 0, {})
-    world._build([Books])
+    world._build(["books"])
     return world, world.part(Books).accounts
 
 

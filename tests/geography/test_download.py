@@ -15,6 +15,8 @@ from econevents.geography import download, loading
 from econevents.geography.geocoding import choose
 from econevents.geography.loading import load_map
 
+pytestmark = pytest.mark.slow  # each download starts a process
+
 BOX = "9.99,49.99,10.01,50.01"
 WAY_OUT = r".*econevents run town --map helsinki --out DIR.*--map FILE"
 

@@ -138,6 +138,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(village, cache):
     assert len(village.load().places) == 2
 
 
+@pytest.mark.slow
 def test_a_cached_map_loads_without_the_heavy_libraries(cache):
     load_map("helsinki")
     load_map("generated:10")

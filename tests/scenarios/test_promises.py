@@ -9,8 +9,9 @@ from econevents.discovery import installed
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "docs" / "examples").glob("*.py"))
 PLANS = {"lodging_tax": "lodging_tax=0.1", "flood": "flood(days=1)@1d2h"}
-# Two are laboratory sessions of under ten people, and Schelling's model has no money.
-FEW_LEGS = {"bubble": 100, "herding": 20, "segregation": 0}
+# Two are laboratory sessions of under ten people, students only eat out, and
+# Schelling's model has no money.
+FEW_LEGS = {"bubble": 100, "herding": 20, "segregation": 0, "students": 500}
 
 
 def times(scenario):

@@ -45,6 +45,7 @@ def test_the_last_week_is_like_the_fourth(half_year):
     assert half_year.verify()
 
 
+@pytest.mark.slow
 def test_adjustments_fire_under_adaptive_rules_alone(half_year):
     actions = half_year.table("actions")["action"].value_counts()
     books = half_year.world.part(Owners).books
@@ -62,11 +63,13 @@ def test_adjustments_fire_under_adaptive_rules_alone(half_year):
     assert half_year.metrics["owner_income"] > 0
 
 
+@pytest.mark.slow
 def test_the_rule_policy_uses_every_action(half_year):
     used = {*half_year.table("actions")["action"], "set_wage"}
     assert used == {*half_year.scenario._members("action")}
 
 
+@pytest.mark.slow
 def test_foods_share_falls_with_income(fortnight):
     bought = purchases(fortnight).query("buyer.str.startswith('resident')")
     food = (
@@ -79,6 +82,7 @@ def test_foods_share_falls_with_income(fortnight):
     assert fit.pvalue < 0.001
 
 
+@pytest.mark.slow
 def test_demand_falls_with_distance(fortnight):
     world = fortnight.world
     router, trips = world.part(Shops).streets.router, fortnight.table("trips")
@@ -108,6 +112,7 @@ def test_demand_falls_with_price(fortnight):
     assert visits(greedy) < 0.75 * visits(fortnight.fork(do=do))
 
 
+@pytest.mark.slow
 def test_tourists_start_at_their_steady_number(half_year):
     present = half_year.table("metrics").query("metric == 'tourists'")["value"]
     assert abs(present.iloc[0] - present.mean()) < 2.5 * present.std()

@@ -160,3 +160,9 @@ def test_a_date_in_another_form_is_told_how_to_be_written(date, cli):
     said = cli(*RUN, "--params", "town.toml", "--out", "run", status=2)
     assert "year-month-day" in said
     assert "2020-03-24" in said
+
+
+def test_other_names_for_the_same_columns_are_no_divergence(cli):
+    for out, survey in {"a": SURVEY, "b": SURVEY.rename(columns={"hhsize": "size"})}.items():
+        ee.Simulation("town", households=survey, out=out, **SMALL).run("1h")
+    assert cli("compare", "a", "b", "--json")["first_divergence"] is None

@@ -49,6 +49,7 @@ class Turnover(Part):
     """
 
     needs = needs(after=[PriceList, Shops, Households | None])
+    _added = ("price_spread",)
 
     keep_all_businesses: bool = param(
         False, "Open every mapped business, for good, instead of as many as demand supports"

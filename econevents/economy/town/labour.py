@@ -49,6 +49,7 @@ class Labour(Part):
 
     needs = needs(Shops, after=[PriceList, Households | None, Turnover | None])
     pay = roles.wages("wage")
+    _added = ("workers_cut_off",)
 
     owner_share: float = param(
         0.1,

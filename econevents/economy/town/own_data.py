@@ -37,6 +37,7 @@ class OwnData(Part):
     """
 
     needs = needs(Streets)
+    _added = ("business_columns", "household_columns", "price_columns", "business_types")
 
     businesses: Table | None = param(
         None, "A register to use instead of the mapped businesses", label="Register of businesses"
@@ -75,7 +76,7 @@ class OwnData(Part):
     """What the register says of them, by the id of the place."""
 
     rejected_rows = record(file=str, line=int, reason=str)
-    data_notes: Any = RecordColumns({"subject": str, "note": str}, None, hashed=False)
+    data_notes: Any = RecordColumns({"subject": str, "note": str}, "notes", hashed=False)
 
     @derived
     def _categories(self) -> dict[str, Any] | None:
