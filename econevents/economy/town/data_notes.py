@@ -33,10 +33,15 @@ _INSTEAD = {
         "meals": "a grocery item makes as many as its price buys on the bundled list",
     },
 }
+_IN_WARDS = {
+    "latitude": "homes are drawn at random within each household's ward",
+    "longitude": "homes are drawn at random within each household's ward",
+    "ward": "a household with no position may live anywhere on the map",
+}
 
 
 def describe(
-    table: str, rows: Rows[Any], parameter: str, renamed: Mapping[str, str]
+    table: str, rows: Rows[Any], parameter: str, renamed: Mapping[str, str], has_zones: bool = False
 ) -> Iterator[str]:
     """Sentences on a table. `parameter` maps its columns, and `renamed` its further ones."""
     used = [
@@ -46,7 +51,10 @@ def describe(
     yield f"Used: {', '.join(used)}."
     given = Counter(name for row in rows.accepted for name in row.value.model_fields_set)
     lacking: dict[str, list[str]] = {}
-    for name, instead in _INSTEAD[table].items():
+    assumed = _INSTEAD[table]
+    if has_zones and "ward" in rows.columns:
+        assumed = assumed | _IN_WARDS
+    for name, instead in assumed.items():
         if name not in rows.columns:
             lacking.setdefault(instead, []).append(name)
         elif blanks := len(rows.accepted) - given[name]:

@@ -106,7 +106,8 @@ class OwnData(Part):
             if table in registers.ATTRIBUTES:
                 taken |= {*registers.ATTRIBUTES[table], *_TAKEN}
             renamed = {name: f"own_{name}" for name in rows.others if name in taken}
-            self.note(table, data_notes.describe(table, rows, _COLUMNS[table], renamed))
+            has_zones = bool(self.world.part(Streets).zones)
+            self.note(table, data_notes.describe(table, rows, _COLUMNS[table], renamed, has_zones))
 
         return registers.Reader(getattr(self, _COLUMNS[table]), _COLUMNS[table], tell)
 
@@ -120,8 +121,7 @@ class OwnData(Part):
     def read_households(self, kind: type[Agent] | None = None) -> list[registers.Household]:
         if self.households is None:
             return []
-        town, reader = self.world.part(Streets).town, self._reader("households", kind)
-        rows = registers.read_households(self.households, town, reader)
+        rows = self._read_survey(self.households, self._reader("households", kind))
         return self._accepted(self.households, *rows)
 
     @derived
@@ -129,8 +129,14 @@ class OwnData(Part):
         """The usable rows of `households`, for newcomers to be drawn from."""
         if self.households is None:
             return []
-        town, reader = self.world.part(Streets).town, registers.Reader(self.household_columns)
-        return registers.read_households(self.households, town, reader)[0]
+        return self._read_survey(self.households, registers.Reader(self.household_columns))[0]
+
+    def _read_survey(
+        self, table: Table, reader: registers.Reader
+    ) -> tuple[list[registers.Household], list[Rejected]]:
+        streets = self.world.part(Streets)
+        homes_in = streets.homes_in if streets.zones else None
+        return registers.read_households(table, streets.town, reader, homes_in)
 
     def read_businesses(
         self, categories: Collection[str], kind: type[Agent] | None = None

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cache
 from hashlib import sha256
 from math import acos, cos, radians, sin
 from pathlib import Path
@@ -200,8 +201,12 @@ def read_businesses(
 
 
 def read_households(
-    table: Table, town: Map, reader: Reader = _AS_IT_IS
+    table: Table,
+    town: Map,
+    reader: Reader = _AS_IT_IS,
+    homes_in: Callable[[str], object] | None = None,
 ) -> tuple[list[Household], list[Rejected]]:
+    """`homes_in`, if wards place households, raises InputError for a ward that can take none."""
     from scipy.spatial import KDTree
 
     # A building's homes share a point. Take the first, so that no tie is left to the tree.
@@ -209,6 +214,7 @@ def read_households(
     points, homes = np.unique(metres, axis=0, return_index=True)
     tree = KDTree(points)
     wards: dict[str, str] = {}
+    check_ward = homes_in and cache(homes_in)
 
     def household(row: Row[HouseholdRow]) -> tuple[Hashable, Household]:
         given, home = row.value, None
@@ -221,6 +227,11 @@ def read_households(
                 "latitude" if given.latitude is None else "longitude",
             )
         ward = given.ward and wards.setdefault(given.ward.casefold(), given.ward)
+        if ward and home is None and check_ward:
+            try:
+                check_ward(ward)
+            except InputError as error:
+                raise RowError(error, "ward") from None
         extra = _renamed(row.extra, ATTRIBUTES["households"]) | ({"ward": ward} if ward else {})
         return given.id or row.line, Household(
             given.id, given.size, given.income, given.wealth, given.weight, home, ward, extra
