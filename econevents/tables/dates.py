@@ -12,6 +12,7 @@ from econevents.tables.numerals import ascii_digits
 _CLOCK = re.compile(r"(.+?)[ T](\d{1,2}):(\d\d)(?::(\d\d)(?:\.0+)?)?")
 _EITHER_ORDER = re.compile(r"(\d{1,2}) (\d{1,2}) (\d{4})")
 _QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
+_EXCEL_DAYS = range(20_001, 60_000)
 _SPELLINGS = (
     *("%Y %m %d", "%Y %m", "%Ym%m", "%m %Y", "%Y"),
     *("%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b", "%d %B %Y", "%B %d %Y", "%B %Y", "%Y %B"),
@@ -28,6 +29,11 @@ def read_dates(cells: Mapping[str, str], day_first: bool | None) -> list[datetim
     if not fitting:
         dates = max(orders.values(), key=lambda dates: sum(map(bool, dates)))
         row, text = [*cells.items()][dates.index(None)]
+        if text.isascii() and text.isdigit() and len(text) == 5 and int(text) in _EXCEL_DAYS:
+            raise InputError(
+                f"In {row}, {text!r} cannot be read as a date. It looks like a spreadsheet's count "
+                "of days: format the column as dates, and save it again."
+            )
         raise InputError(
             f"In {row}, {text!r} cannot be read as a date like the others. Write dates as "
             "2020-03-24, months as 2020-03, and years with four digits."
@@ -75,7 +81,7 @@ def read_times(cells: Mapping[str, str]) -> list[int] | None:
         numbers = [int(text) for text in cells.values()]
         if all(1800 <= number <= 2200 for number in numbers):
             return None
-        if all(20_000 < n < 60_000 for n in numbers) and any(n % 60 for n in numbers):
+        if all(n in _EXCEL_DAYS for n in numbers) and any(n % 60 for n in numbers):
             return None  # how Excel counts days, and no date to anyone else
         if any(0 < number < 600 for number in numbers):
             raise InputError(

@@ -14,7 +14,7 @@ from pydantic import AliasChoices, BaseModel, Field, create_model
 from econevents.engine.errors import InputError, unknown
 from econevents.tables.columns import key
 from econevents.tables.dates import read_dates, read_times
-from econevents.tables.rows import Row
+from econevents.tables.rows import Rows
 from econevents.tables.table import Table
 
 _MONTHS = [calendar.month_name[number].lower() for number in range(1, 13)]
@@ -68,14 +68,14 @@ class Series:
         if (points := self._by_month(table)) is not None:
             return points
         column = self.column or self._only_column(table, parameter)
-        rows = _accepted(table, self._model(column, float if is_number else str))
+        rows = _read(table, self._model(column, float if is_number else str)).accepted
         cells = {f"{table.unit} {row.line}": row.value.date for row in rows}
         return self._sorted(table.name, cells, [row.value.value for row in rows])
 
     def by_parameter(self, known: Collection[str]) -> dict[str, Series]:
         """One for each column, which must be named as a parameter."""
         table, names = Table.load(self.source, {}), {key(name): name for name in known}
-        columns = self._columns(table)
+        columns = self._columns(table, names)
         for column in columns:
             if key(column) not in names:
                 raise InputError(
@@ -91,23 +91,31 @@ class Series:
             fields["value"] = (kind | None, Field(validation_alias=AliasChoices(column)))
         return create_model("Point", **fields)
 
-    def _columns(self, table: Table) -> list[str]:
+    def _columns(self, table: Table, wanted: Collection[str]) -> list[str]:
+        """Those beside the dates. A blank one counts if `wanted`, so that none stands in for it."""
         try:
-            rows = _accepted(table, self._model())
+            rows = _read(table, self._model())
         except InputError as error:
             if "no column 'date'" in str(error):
                 error.add_note("Or name the column of dates with the option dates=NAME.")
             raise
-        return list(dict.fromkeys(name for row in rows for name in row.extra))
+        filled = {name for row in rows.accepted for name in row.extra}
+        columns = [name for name in rows.others if name in filled or key(name) in wanted]
+        if not columns:
+            raise InputError(
+                f"{table.name} has dates, but no values. Put them in a column beside the dates, "
+                "under a header."
+            )
+        return columns
 
     def _only_column(self, table: Table, parameter: str) -> str:
-        columns = self._columns(table)
+        columns = self._columns(table, {key(parameter), "value"})
         for wanted in (parameter, "value"):
             if named := [name for name in columns if key(name) == key(wanted)]:
                 return named[0]
         if len(columns) != 1:
             raise InputError(
-                f"{table.name} has the columns {', '.join(columns) or '(none)'} beside its dates. "
+                f"{table.name} has the columns {', '.join(columns)} beside its dates. "
                 f"Say which holds {parameter}, with the option column=NAME."
             )
         return columns[0]
@@ -123,7 +131,7 @@ class Series:
         except InputError:
             return None
         year = (int, Field(validation_alias=AliasChoices(self.dates or "year"), ge=1000, le=9998))
-        rows = _accepted(table, create_model("Year", year=year, **months))
+        rows = _read(table, create_model("Year", year=year, **months)).accepted
         cells = {
             f"{table.unit} {row.line}, {name.title()}": f"{row.value.year}-{number}"
             for row in rows
@@ -156,11 +164,11 @@ class Series:
         return Points([times[at] for at in order], [values[at] for at in order], name)
 
 
-def _accepted(table: Table, model: type[BaseModel]) -> list[Row[Any]]:
+def _read(table: Table, model: type[BaseModel]) -> Rows[Any]:
     rows = table.read(model)
     if rows.rejected:
         raise table.error(rows.rejected)
-    return list(rows.accepted)
+    return rows
 
 
 def _text(label: object) -> str:

@@ -185,6 +185,7 @@ CLEAN = [1000, 2.5, 30]
         "Rates\nSource: made up\n\ndate\tvalue\nMar 2020\t30\nJan 2020\t1000\nFeb 2020\t2.5\n",
         'n,date,rate\na,"January 1, 2020","1,000"\nb,"February 1, 2020",2.5\nc,1 March 2020,30\n',
         "date,value\n1/1/2020,1000\n2/1/2020,2.5\n3/1/2020,30\n3/13/2020,30\n",
+        "date,visitors,remarks\n2020-01,1000,\n2020-02,2.5,\n2020-03,30,\n",
         "date,value\n2020M01,1000\n2020M02,2.5\n2020M03,30\n",
         "date,value\n2020/01/01 00:00:00,1000\n2020/02/01 00:00:00,2.5\n2020/03/01 00:00:00,30\n",
         "Visitors\nYear,Jan.,Feb,March,Apr,May,Jun,Jul,Aug,Sept,Oct,Nov,Dec,Total\n"
@@ -206,7 +207,10 @@ def test_a_table_as_people_save_it_gives_the_clean_result(text):
         ("date,a,b\n2020-01-01,1,2\n", "the columns a, b .* column=NAME"),
         ("month,value\n2020-01,1\n", "(?s)no column 'date'.*dates=NAME"),
         ("time,value\n0,1\n1,2\n2,3\n", "Give each a unit"),
-        ("date,value\n43831,1\n43832,2\n", "'43831' cannot be read as a date"),
+        ("date,value\n43831,1\n43832,2\n", "'43831' cannot .* format the column as dates"),
+        ("date,visitors\n2020-01-01,\n2020-01-02,\n", "has dates, but no values"),
+        ("date\n2020-01-01\n2020-01-02\n", "has dates, but no values"),
+        ("date,rate,visitors\n2020-01-01,,5\n2020-01-02,,6\n", "It has no values"),
         ("Year,Jan,Feb\n2020,1,2\n", "no column 'march'"),
         ("date,value\n2020-01-01,-1\n", "at 2020-01-01: rate=-1"),
     ],
@@ -214,6 +218,13 @@ def test_a_table_as_people_save_it_gives_the_clean_result(text):
 def test_a_table_that_cannot_be_read_says_why(text, words):
     with pytest.raises(ee.InputError, match=words):
         followed(text, [])
+
+
+@pytest.mark.parametrize("text", ["date\n2020-01-01\n", "date,rate,taps\n2020-01-01,,2\n"])
+def test_a_table_for_several_parameters_leaves_none_out_silently(text, cli):
+    Path("all.csv").write_text(text)
+    words = ["--set", "start_date=2020-01-01", "--series", "all.csv", "--until", "1d"]
+    assert "no values" in cli("run", "tap.py", *words, "--out", "run", status=2)
 
 
 def test_the_user_settles_an_ambiguous_date():
