@@ -2,12 +2,15 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OWN_TOWN = ROOT / "docs" / "own-town.md"
 BLOCK = re.compile(
     r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL
 )
@@ -17,11 +20,8 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name
-)
-def test_examples_run(page, cli):
+def follow(page, cli):
+    """Run a page's examples, and return the names that its Python defines."""
     names = {"__name__": "__main__"}
     for role, name, language, code in BLOCK.findall(text_of(page)):
         if role == "copy":
@@ -34,6 +34,62 @@ def test_examples_run(page, cli):
             for line in code.splitlines():
                 if line.startswith("econevents "):
                     cli(*shlex.split(line, comments=True)[1:])
+    return names
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(text_of(page)) and page != OWN_TOWN],
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, cli):
+    follow(page, cli)
+
+
+@pytest.mark.slow
+def test_own_town_goes_from_its_files_to_an_effect_by_ward(cli):
+    import geopandas as gpd
+
+    shutil.copytree(ROOT / "docs" / "examples" / "own-town", ".", dirs_exist_ok=True)
+    names = follow(OWN_TOWN, cli)
+    town, effect = names["town"], names["effect"]
+    agents = town.table("agents")
+
+    residents = agents[agents["kind"] == "resident"]
+    survey = pd.read_stata("survey.dta").set_index("hh_code")
+    rows = survey.loc[residents["household"].astype(int)]
+    assert len(rows) == 60
+    assert residents["income"].tolist() == pytest.approx(rows["hh_inc_m"].tolist())
+
+    wards = gpd.read_file("wards.zip").set_index("WARD_NAME")
+    assert wards.crs.is_projected
+    homes = gpd.points_from_xy(residents["lon"], residents["lat"], crs=4326).to_crs(wards.crs)
+    assert homes.within(wards.geometry[rows["ward_cd"].tolist()].array).all()
+
+    businesses = agents[agents["kind"] == "business"]
+    types = businesses["name"].str.rstrip(" 0123456789")
+    assert len(businesses) == 13
+    assert set(zip(types, businesses["category"], strict=True)) == {
+        ("Food retail", "grocery"),
+        ("Eatery", "restaurant"),
+        ("Tearoom", "cafe"),
+        ("Rooms", "lodging"),
+        ("Outfitter", "shop"),
+    }
+
+    # Within 2.5 standard deviations. Without the series, June's would be 5 below.
+    visitors = pd.read_csv("arrivals.csv", index_col="date")["visitors"]
+    months = town.by_period("month")
+    assert len(months) == 2
+    for month, row in months.iterrows():
+        expected = visitors[str(month)] * row["days"] / pd.Period(month).days_in_month
+        assert abs(row["tourist_arrivals"] - expected) < 2.5 * expected**0.5
+
+    gains = effect.by("zone").loc["real_income"]
+    assert sorted(gains.index) == sorted(wards.index)
+    assert (gains["estimate"] > 0).all()
+    assert Path("wards.png").stat().st_size > 10_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
