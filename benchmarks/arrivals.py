@@ -26,8 +26,6 @@ if __name__ == "__main__":
     misses = (months["tourist_arrivals"] - expected) / expected**0.5
     p = stats.chi2.sf((misses**2).sum(), len(months))
     print(months.assign(z=misses).round(1).to_string())
-    print(
-        f"Correlation {months.corr().iloc[0, 1]:.4f}; chi-squared {(misses**2).sum():.1f}, p {p:.2f}"
-    )
+    print(f"Correlation {months.corr().iloc[0, 1]:.4f}; by a chi-squared test, p = {p:.2f}")
     print(sim.report())
     sys.exit(int(p < 0.01))

@@ -62,12 +62,17 @@ def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary:
         platform=platform_name(),
         controls=controls_of(scenario),
         roles=roles_of(scenario),
+        stand_ins=_stand_ins(scenario),
         parent_code={},
         part_versions={key: part.version for key, part in scenario._parts.items()},
     )
     for name, data in files.items():
         write_file(path / "source" / name, data, sync=not is_temporary)
     return RunWriter(path, info, is_temporary=is_temporary)
+
+
+def _stand_ins(scenario: Scenario) -> dict[str, str]:
+    return {key: part.__name__ for key, part in scenario._parts.items() if key != part._kind}
 
 
 def _definitions(scenario: Scenario) -> dict[str, MetricInfo]:
@@ -146,7 +151,8 @@ def recipe_of(
     else:
         is_file = info.source.lower().endswith(".py")
         loaded = load(run.source_path(info.source) if is_file else info.source)
-    if differing := sorted(loaded._parts.keys() ^ set(info.parts)):
+    replaced = {name for _, name in _stand_ins(loaded).items() ^ info.stand_ins.items()}
+    if differing := sorted((loaded._parts.keys() ^ set(info.parts)) | replaced):
         raise InputError(
             f"The scenario's parts differ from the run's: {', '.join(differing)}. "
             "To add a part, fork the run with --scenario."

@@ -36,7 +36,8 @@ def _outline(cls: type) -> list[Any]:
         (name, *_meaning(value, seen))
         for base in own
         for name, value in sorted(vars(base).items())
-        if name in ("__init__", "__post_init__") or not name.startswith(("__", "_title"))
+        if name in ("__init__", "__post_init__")
+        or not name.startswith(("__", "_title", "_written"))
     ]
 
 

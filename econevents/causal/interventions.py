@@ -152,13 +152,11 @@ def _follow(
         except InputError as error:
             when = moment_text(time, first_day if schedule.start_date else None)
             raise InputError(f"{points.name}, at {when}: {error}") from None
-    first = next(t for t, v in zip(schedule.times, schedule.values, strict=True) if v is not None)
-    start = now if schedule.repeat else max(now, first)
-    if start > now:
-        when = moment_text(start, first_day if schedule.start_date else None)
+    if schedule.begins > now:
+        when = moment_text(schedule.begins, first_day if schedule.start_date else None)
         log.warning("%s begins at %s. Until then, %s keeps its own value.", points.name, when, name)
-    text = f"{name}=series({points.name!r}, {schedule.key!r})@{time_text(start)}"
-    return Intervention(name, schedule, False, start, None, text)
+    text = f"{name}=series({points.name!r}, {schedule.key!r})@{time_text(now)}"
+    return Intervention(name, schedule, False, now, None, text)
 
 
 def stored(text: str, schedules: Mapping[str, Any]) -> Change:

@@ -175,6 +175,7 @@ class Recipe:
         changes = [it for it in self._interventions() if not it.is_call]
         for name in {it.name for it in changes if it.is_series or it.multiplies}:
             edges = {t for it in changes if it.name == name for t in (it.start, it.end or end)}
+            edges |= {it.value.begins for it in changes if it.is_series}
             for since, until in pairwise(
                 sorted({start, end, *(t for t in edges if start < t < end)})
             ):
@@ -212,6 +213,7 @@ class Recipe:
             it
             for it in self._interventions()
             if it.name == name and not it.is_call and it.start <= time < (it.end or FOREVER)
+            if not (it.is_series and time < it.value.begins)
         ]
         setting, factors = None, list[float]()
         for it in sorted(current, key=lambda it: it.start):

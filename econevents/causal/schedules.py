@@ -6,13 +6,12 @@ import json
 import logging
 import math
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from typing import Any
 
 from econevents.engine.errors import InputError
@@ -41,6 +40,12 @@ class Schedule:
     @cached_property
     def key(self) -> str:
         return sha256(json.dumps(self.plain()).encode()).hexdigest()[:12]
+
+    @cached_property
+    def begins(self) -> int:
+        """The second of its first value."""
+        rows = zip(self.times, self.values, strict=True)
+        return -FOREVER if self.repeat else next(time for time, value in rows if value is not None)
 
     def plain(self) -> dict[str, Any]:
         return asdict(self)
@@ -151,15 +156,13 @@ def schedule_of(series: Series, points: Points, start: date | None) -> Schedule:
     if series.totals_per:
         length = seconds(series.totals_per)
         values = [v and v * length / span for v, span in zip(values, [*spans, 1], strict=True)]
-    if series.mean is not None:
-        values = _scaled(series, name, [time for time, _ in knots], values, spans)
     if series.gaps == "hold":
-        kept = [
-            at
-            for at, v in enumerate(values)
-            if v is not None or (series.repeat and at == len(spans))
-        ]
-        times, values = [times[at] for at in kept], [values[at] for at in kept]
+        values = [*accumulate(values[:-1], lambda last, v: last if v is None else v), values[-1]]
+    if series.mean is not None:
+        values = _scaled(series, name, times, values, start if is_dated else None)
+    if series.gaps == "hold":
+        if values[-1] is None and not series.repeat:
+            times, values = times[:-1], values[:-1]
     elif not is_even and len(times) > 1:
         log.warning(
             "%s is unevenly spaced. Each value holds until the next, and the last for good. "
@@ -179,8 +182,9 @@ def _from_month_starts(points: Points) -> tuple[list[Any], list[Any]]:
     if len(times) > 1 and all(
         isinstance(t, datetime) and (t + timedelta(1)).day == 1 for t in times
     ):
-        months = min(12 * (b.year - a.year) + b.month - a.month for a, b in pairwise(times))
-        times = [_months_on(time + timedelta(1), -months) for time in times] if months else times
+        steps = [12 * (b.year - a.year) + b.month - a.month for a, b in pairwise(times)]
+        if min(steps) and _is_even(steps):
+            times = [_months_on(time + timedelta(1), -min(steps)) for time in times]
     return times, points.values
 
 
@@ -191,11 +195,9 @@ def _with_gaps(times: list[Any], values: list[Any]) -> tuple[list[tuple[Any, Any
     by_month = by_month and times[0].day <= 28
     places = [12 * t.year + t.month for t in times] if by_month else times
     steps = [b - a for a, b in pairwise(places)]
-    if not steps:
+    if not _is_even(steps):
         return rows, False
-    step, alike = min(steps), Counter(steps)[min(steps)]
-    if alike < len(steps) and (alike < _FEWEST_EVEN or alike < _EVEN_SHARE * len(steps)):
-        return rows, False
+    step = min(steps)
     ends = [_months_on(time, step) if by_month else time + step for time in times]
     blanks = [(end, None) for end in sorted({*ends} - {*times})]
     knots = sorted([*rows, *blanks], key=lambda knot: knot[0])
@@ -204,18 +206,29 @@ def _with_gaps(times: list[Any], values: list[Any]) -> tuple[list[tuple[Any, Any
     return knots, True
 
 
+def _is_even(steps: list[Any]) -> bool:
+    alike = steps.count(min(steps)) if steps else -1
+    return alike == len(steps) or alike >= max(_FEWEST_EVEN, _EVEN_SHARE * len(steps))
+
+
 def _months_on(time: datetime, months: int) -> datetime:
     year, month = divmod(12 * time.year + time.month - 1 + months, 12)
     return time.replace(year=year, month=month + 1)
 
 
 def _scaled(
-    series: Series, name: str, times: list[Any], values: list[Any], spans: list[int]
+    series: Series, name: str, times: list[int], values: list[Any], start: date | None
 ) -> list[Any]:
+    """Each value counts for as long as it holds. The last of an uneven table has no end."""
+    since, until = times[0], max(times[-1], times[0] + 1)
+    if series.mean_in and start is None:
+        raise InputError(f"{name} has no dates, so it has no year {series.mean_in}.")
+    if series.mean_in and start:
+        since, until = (_since(start, datetime(series.mean_in + n, 1, 1)) for n in (0, 1))
     counted = [
         (value, span)
-        for time, value, span in zip(times, values, spans or [1], strict=False)
-        if value is not None and series.mean_in in (None, getattr(time, "year", ""))
+        for value, first, last in zip(values, times, [*times[1:], FOREVER], strict=True)
+        if value is not None and (span := min(last, until) - max(first, since)) > 0
     ]
     total = math.fsum(value * span for value, span in counted)
     if not total:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import typer
 
 from econevents.causal.interventions import literal, live_parameter
 from econevents.engine.errors import InputError, unknown
-from econevents.engine.parameters import Parameter, shown
+from econevents.engine.parameters import shown
 from econevents.engine.scenario import Scenario
 from econevents.tables.series import Series
 
@@ -63,9 +63,7 @@ def written_series(table: Any, folder: Path, scenario: Scenario) -> dict[str, Se
 
 
 def _series(file: str | Path, options: Mapping[str, Any]) -> Series:
-    types, checked = get_type_hints(Series), {}
-    for option, value in options.items():
-        if (name := option.replace("-", "_")) not in _OPTIONS:
-            raise unknown("option of a series,", option, _OPTIONS)
-        checked[name] = Parameter(name, "Series", types[name], None, "", False, {}).checked(value)
-    return Series(file, **checked)
+    named = {option.replace("-", "_"): value for option, value in options.items()}
+    for name in named.keys() - {*_OPTIONS}:
+        raise unknown("option of a series,", name, _OPTIONS)
+    return Series(file, **named)

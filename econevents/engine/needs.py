@@ -9,6 +9,7 @@ from econevents.engine.declarations import declared_as
 from econevents.engine.errors import ScenarioError
 from econevents.engine.state import Part
 
+Needed = type[Part] | UnionType
 Parts = Sequence[type[Part]]
 
 
@@ -28,7 +29,7 @@ class Needs:
     each: tuple[Need, ...]
 
 
-def needs(*parts: type[Part], after: Iterable[type[Part] | UnionType] = ()) -> Needs:
+def needs(*parts: type[Part], after: Iterable[Needed] | Needed = ()) -> Needs:
     """Declare the other parts that this one needs. A subclass of each will do.
 
     Those in `after` must also be listed before it, since its `build` uses theirs. Write
@@ -37,8 +38,8 @@ def needs(*parts: type[Part], after: Iterable[type[Part] | UnionType] = ()) -> N
         class Loans(ee.Part):
             needs = ee.needs(Government, after=[Households, Bank | None])
     """
-    found = []
-    for given, is_earlier in [*((p, False) for p in parts), *((p, True) for p in after)]:
+    found, earlier = [], [after] if isinstance(after, type | UnionType) else after
+    for given, is_earlier in [*((p, False) for p in parts), *((p, True) for p in earlier)]:
         options = get_args(given) or (given,)
         part, *others = [each for each in options if each is not NoneType]
         if others or not (isinstance(part, type) and issubclass(part, Part)):

@@ -116,6 +116,12 @@ class Scenario:
         replaced = self._id_of(old)
         ((own, _),) = _by_id([new])
         is_heir = any(getattr(base, "_title", "") == old._title for base in new.__mro__)
+        for name, _ in members(old, "parameter") if is_heir else ():
+            if not isinstance(inspect.getattr_static(new, name), Param):
+                raise ScenarioError(
+                    f"{new.__name__}.{name} hides a parameter of {old.__name__}. For another "
+                    f"default, write .replace({old.__name__}, {new.__name__}, {name}=VALUE)."
+                )
         entry = (replaced if is_heir else own, new)
         changed = self._emptied()
         changed._add([entry if e[0] == replaced else e for e in self._parts.items()], self.name)
@@ -326,7 +332,11 @@ def _by_id(parts: Iterable[type[Part]]) -> list[tuple[str, type[Part]]]:
 
 
 def _attributes(part: type[Part]) -> Iterable[tuple[str, Any]]:
-    return {k: v for base in reversed(part.__mro__) for k, v in vars(base).items()}.items()
+    found: dict[str, Any] = {}
+    for base in reversed(part.__mro__):
+        own = vars(base)
+        found |= {name: own[name] for name in (*own.get("_written", ()), *own) if name in own}
+    return found.items()
 
 
 def members(part: type[Part], kind: str) -> Iterator[tuple[str, Any]]:

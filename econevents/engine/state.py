@@ -198,12 +198,16 @@ class Part(Stateful):
     _corrections: ClassVar[dict[int, str]] = {}
     """The wrong result that each version of a released part put right, for `verify --replay`."""
 
+    _written: ClassVar[tuple[str, ...]] = ()
+    """Its members in order, which a class that is sent to a worker would otherwise lose."""
+
     _added: ClassVar[tuple[str, ...]] = ()
     """The parameters and metrics that a bundled part gained after its first release. They give way
     to a user's of the same name, whose program would otherwise stop working."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        cls._written = tuple(vars(cls))
         for name, member in vars(cls).items():
             inherit(member, next((vars(b)[name] for b in cls.__mro__[1:] if name in vars(b)), None))
 

@@ -164,7 +164,7 @@ def _class_attributes(cls: type) -> dict[str, Any]:
         name: value
         for name, value in vars(cls).items()
         if isinstance(value, FunctionType)
-        or not (name.startswith(theirs) or name in ("_kind", "_title", "_sets_fields"))
+        or not (name.startswith(theirs) or name in ("_kind", "_title", "_written", "_sets_fields"))
         if not isinstance(value, RecordColumns)
     }
 

@@ -148,6 +148,8 @@ class RunInfo(BaseModel):
     checkpoints: list[Mark] = []
     controls: list[Control] = []
     roles: Roles = Roles()
+    stand_ins: dict[str, str] = {}
+    """The class that `Scenario.replace` has put in the place of each of these parts."""
     part_versions: dict[str, int] = {}
     """As they were when each part's history began. Format 1 has none, and they count as 1."""
     earlier_code: dict[str, int] = {}

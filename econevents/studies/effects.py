@@ -235,23 +235,25 @@ class Effect:
         from econevents.reports.maps import map_of, plot_gains
         from econevents.reports.plots import note_unmatched
         from econevents.reports.positions import on_map, on_plane
+        from econevents.reports.words import unit_text
         from econevents.reports.zones import ZONE, plot_zones, zones_of
 
         _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
+        simulation = self.start.simulation
+        info, roles = simulation._folder.info, simulation._folder.roles
+        unit = unit_text(roles.outcomes.get(outcome, ""), info)
+        title = f"Effect of {self.change} on {outcome}" + f" ({unit})" * bool(unit)
         if by is not None:
             if by != ZONE:
                 raise InputError(f'A map is drawn by="zone", not by {by!r}. Use plot_by for that.')
-            if not (zones := zones_of(self.start.simulation._recipe.params)):
+            if not (zones := zones_of(simulation._recipe.params)):
                 raise InputError('This run has no zones. Start one with zones="FILE".')
             table = self.by(ZONE).reset_index()
             table = table[table["outcome"] == outcome].set_index(ZONE)
-            figure = plot_zones(zones, table, f"Effect of {self.change} on {outcome}")
+            figure = plot_zones(zones, table, title)
             note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
             return figure
-        town, roles = (
-            map_of(self.start.simulation._recipe.params),
-            self.start.simulation._folder.roles,
-        )
+        town = map_of(simulation._recipe.params)
         sites = on_map(self.baseline, roles, town) if town else None
         for plane in ("grid", "region"):
             if sites is None or sites.empty:
@@ -267,7 +269,7 @@ class Effect:
         rows = self.outcomes[self.outcomes["outcome"] == outcome]
         gains = (rows["treated"] - rows["control"]).groupby(rows["agent"]).mean()
         points = sites[["lon", "lat"]].join(gains.rename("gain"), how="inner")
-        figure = plot_gains(town, points, f"Effect of {self.change} on {outcome}")
+        figure = plot_gains(town, points, title)
         note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
         return figure
 

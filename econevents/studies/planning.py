@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import combinations
 from typing import Any
 
@@ -81,9 +82,15 @@ def prepare(
         raise InputError(f"The study's arms set {name} themselves, so it cannot be set for all.")
     own = {name: split_series(scenario, arm.params) for name, arm in arms.items()}
     params = {name: scenario._resolve(shared | own[name][0]) for name in arms}
-    for_all = parse_all(followed, scenario, 0, first_day)
-    series = {name: for_all + parse_all(own[name][1], scenario, 0, first_day) for name in arms}
-    do = {name: parse_all(arm.do, scenario, at, first_day) for name, arm in arms.items()}
+    series, do, read = {}, {}, dict[date | None, tuple[Intervention, ...]]()
+    for name, arm in arms.items():
+        own_day = scenario._start_date(params[name])
+        if own_day not in read:
+            read[own_day] = parse_all(followed, scenario, 0, own_day)
+        # An arm's own value or series takes the place of the study's series.
+        for_all = tuple(each for each in read[own_day] if each.name not in arm.params)
+        series[name] = for_all + parse_all(own[name][1], scenario, 0, own_day)
+        do[name] = parse_all(arm.do, scenario, at, own_day)
     for name in arms:
         Recipe(scenario, 0, params[name]).fork(0, series[name]).fork(at, do[name]).require_values(
             0, end

@@ -13,6 +13,7 @@ _CLOCK = re.compile(r"(.+?)[ T](\d{1,2}):(\d\d)(?::(\d\d)(?:\.0+)?)?")
 _EITHER_ORDER = re.compile(r"(\d{1,2}) (\d{1,2}) (\d{4})")
 _QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
 _EXCEL_DAYS = range(20_001, 60_000)
+_COMPACT = re.compile(r"((?:1[89]|2[01])\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 _SPELLINGS = (
     *("%Y %m %d", "%Y %m", "%Ym%m", "%m %Y", "%Y"),
     *("%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b", "%d %B %Y", "%B %d %Y", "%B %Y", "%Y %B"),
@@ -63,6 +64,8 @@ def _day(words: str, day_first: bool) -> date | None:
     if found := _EITHER_ORDER.fullmatch(words):
         first, second, year = map(int, found.groups())
         return date(year, second, first) if day_first else date(year, first, second)
+    if found := _COMPACT.fullmatch(words):
+        return date(int(found[1]), int(found[2]), int(found[3] or 1))
     if found := _QUARTER.fullmatch(words):
         return date(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
     for spelling in _SPELLINGS:
@@ -79,7 +82,7 @@ def read_times(cells: Mapping[str, str]) -> list[int] | None:
             times[row] = seconds(text)
     if all(text.isascii() and text.isdigit() for text in cells.values()):
         numbers = [int(text) for text in cells.values()]
-        if all(1800 <= number <= 2200 for number in numbers):
+        if all(1800 <= n <= 2200 or _COMPACT.fullmatch(str(n)) for n in numbers):
             return None
         if all(n in _EXCEL_DAYS for n in numbers) and any(n % 60 for n in numbers):
             return None  # how Excel counts days, and no date to anyone else

@@ -7,11 +7,13 @@ from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date, datetime, timedelta
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from pydantic import AliasChoices, BaseModel, Field, create_model
 
 from econevents.engine.errors import InputError, unknown
+from econevents.engine.parameters import Parameter
+from econevents.engine.times import seconds
 from econevents.tables.columns import key
 from econevents.tables.dates import read_dates, read_times
 from econevents.tables.rows import Rows
@@ -59,6 +61,18 @@ class Series:
     """Repeat its last year after its end, and its first before its start."""
     gaps: Literal["refuse", "hold"] = "refuse"
     """With `hold`, the last value holds through a gap, and after the end."""
+
+    def __post_init__(self) -> None:
+        for name, kind in get_type_hints(Series).items():
+            if name not in ("source", "_"):
+                option = Parameter(name, "Series", kind, None, "", False, {})
+                object.__setattr__(self, name, option.checked(getattr(self, name)))
+        if self.totals_per is not None and not seconds(self.totals_per):
+            raise InputError("totals_per is a length of time, such as 1h.")
+        if self.totals_per and self.interpolate:
+            raise InputError("Interpolating would change each period's total. Choose one option.")
+        if self.mean_in is not None and (self.mean is None or not 1 <= self.mean_in < 9999):
+            raise InputError("mean_in is a year, and needs a mean, as in mean=2,mean_in=2019.")
 
     def points(self, parameter: str, *, is_number: bool) -> Points:
         """Read the source. Messages name it."""

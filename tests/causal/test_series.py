@@ -10,6 +10,7 @@ import pytest
 
 import econevents as ee
 from econevents.studies import StudyResult, sensitivity
+from econevents.studies.conducting import job_for
 from econevents.viewer import overview
 from econevents.viewer.folders import Root
 
@@ -271,3 +272,45 @@ def test_the_town_follows_nepals_arrivals_as_the_workbook_has_them(extracts):
     expected = real.loc[2020].to_numpy()[:4] * 365 * 24 / real.loc[2019].to_numpy()[:12].sum()
     gaps = sim.by_period()["tourist_arrivals"] - expected
     assert (gaps.abs() < 3 * expected**0.5 + 1).all()
+
+
+def test_a_series_that_begins_later_is_still_overridden_and_multiplied():
+    late = pd.Series([10, 20], ["2d", "3d"])
+    assert poured(tap(rate=late, do="rate*=0.5@1d").run("4d")) == [1, 0.5, 5, 10]
+    assert poured(tap(rate=late, do="rate=9@1d..3d").run("4d")) == [1, 9, 9, 20]
+
+
+def test_an_arms_own_value_takes_the_place_of_the_studys_series():
+    study = ee.Study(
+        "s",
+        arms={"a": ee.Arm(), "b": ee.Arm(rate=9)},
+        until="2d",
+        params={"rate": pd.Series([2, 3], ["0d", "1d"])},
+    )
+    arms = job_for("tap.py", study, 2, None, None, [], {}).plan.arms
+    assert [len(arm.series) for arm in arms.values()] == [1, 0]
+
+
+def test_compact_dates_month_ends_and_means():
+    assert followed("date,value\n20200101,1\n20200102,2\n", ["2020-01-02"]) == [2]
+    assert followed("date,value\n202001,1\n202002,2\n", ["2020-01-31"]) == [1]
+    uneven = "date,value\n2019-12-31,10\n2020-06-30,20\n2022-03-31,30\n"
+    assert followed(uneven, ["2020-06-29", "2022-03-30"], gaps="hold") == [10, 20]
+    year = pd.date_range("2020-01-01", "2020-12-31")
+    assert pd.Series(followed(uneven, year, mean=1, mean_in=2020)).mean() == pytest.approx(1)
+    blanks = "time,value\n0d,10\n1d,\n2d,\n3d,30\n"
+    assert followed(blanks, ["2d", "3d"], mean=3, gaps="hold") == [2, 6]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mean": "two"},
+        {"totals_per": "0s"},
+        {"mean_in": 2019},
+        {"totals_per": "1h", "interpolate": True},
+    ],
+)
+def test_options_that_make_no_sense_are_refused(options):
+    with pytest.raises(ee.InputError):
+        ee.Series("daily.csv", **options)

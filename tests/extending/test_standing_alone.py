@@ -1,7 +1,10 @@
 """Parts can be replaced and left out, and people and businesses can come and go."""
 
+import subprocess
+import sys
 from pathlib import Path
 
+import cloudpickle
 import pytest
 
 import econevents as ee
@@ -124,3 +127,28 @@ def test_a_business_opens_at_a_new_address(town):
     assert branch.fork("2d").run().digest == branch.digest
     with pytest.raises(ee.InputError, match="not swapped"):
         sim.fork(do=opening(home["lon"] + 1, home["lat"]))
+
+
+def test_a_run_is_not_continued_under_a_stand_in(town):
+    ee.Simulation(town, out="run")
+    with pytest.raises(ee.InputError, match="parts differ from the run's: DearShops"):
+        ee.Simulation.open("run", town.replace(Shops, DearShops))
+    with pytest.raises(ee.ScenarioError, match="hides a parameter of Shops"):
+        town.replace(Shops, type("Fixed", (Shops,), {"import_prices": 2}))
+
+
+def test_a_part_that_is_sent_to_a_worker_keeps_the_order_of_its_members():
+    class Till(ee.Part):
+        @ee.on(int)
+        def rebate(self, world, news): ...
+
+        @ee.on(int)
+        def levy(self, world, news): ...
+
+    code = (
+        "import pickle, sys; from econevents.engine.scenario import members; "
+        "print(*dict(members(pickle.load(sys.stdin.buffer), 'reaction')))"
+    )
+    sent = cloudpickle.dumps(Till)
+    done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True, check=True)
+    assert done.stdout.split() == [b"rebate", b"levy"]

@@ -29,7 +29,11 @@ print(json.dumps(results))
 
 @pytest.mark.slow
 def test_agents_think_without_chroma_and_onnx_and_the_default_names_the_fixes(server):
-    settings = [{"memory": False}, {"embedding_model": "text-embedding-3-small"}, {"temperature": 0.25}]
+    settings = [
+        {"memory": False},
+        {"embedding_model": "text-embedding-3-small"},
+        {"temperature": 0.25},
+    ]
     line = [sys.executable, "-c", PROGRAM, server.url, json.dumps(settings)]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

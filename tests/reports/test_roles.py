@@ -36,9 +36,7 @@ def text_of(page):
 def test_own_sellers_get_the_revenue_map_and_the_trade_section(market):
     page = text_of(market.report("page.html"))
     best = market.agents("stall").nlargest(1, "turnover").iloc[0]
-    assert (
-        f"The largest Stall Revenue {best['name']} {best['wares']} {best['turnover']:g}" in page
-    )
+    assert f"The largest Stall Revenue {best['name']} {best['wares']} {best['turnover']:g}" in page
     assert all(text in page for text in ("Revenue by stall", "Sales by stall", "Best sellers"))
     assert "Price of anything tag 2.5 KES" in page
     assert page.index("Broke") < page.index("Stalls 4")

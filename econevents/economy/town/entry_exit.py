@@ -229,8 +229,7 @@ class Turnover(Part):
     def _clear_out(self, world: World, news: Removing) -> None:
         if not isinstance(business := news.agent, Business):
             return
-        if business.is_open:
-            self.close_down(business)
+        self.close_down(business)
         world.announce(Dissolving(business))
         for account in world.accounts(business):
             good = account.good
@@ -240,6 +239,8 @@ class Turnover(Part):
 
     def close_down(self, business: Business) -> None:
         """Shut it, and leave its premises vacant. Its staff go, and its owner takes its cash."""
+        if not business.is_open:
+            return
         business.is_open = False
         self.shops.forget_markets(self.world)
         self.shops.streets.leave(business)
