@@ -20,10 +20,10 @@ demo: .venv/installed
 # Compiled first, since many tests start a process, and some settings keep Python from caching.
 test: .venv/extras
 	$(BIN)/python -m compileall -q econevents scenarios
-	$(BIN)/python -m pytest -n 2 -m "not slow"
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"
 
 test-slow: .venv/extras
-	$(BIN)/python -m pytest -n 2 -m slow
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m slow
 
 lint: .venv/extras
 	$(BIN)/ruff check

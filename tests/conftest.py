@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,9 @@ os.environ["ECONEVENTS_CACHE"] = str(ROOT / ".pytest_cache" / "econevents")
 
 # With so many libraries loaded, looking for cycles at the usual rate takes a twelfth of the time.
 gc.set_threshold(50_000, 20, 20)
+
+# A job in the background ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,6 +4,7 @@ import gc
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from econevents.analysis.groups import COUNTS
 from econevents.analysis.nulls import exact_until
 from econevents.analysis.outcomes import WHOLE, Outcomes
 from econevents.runs.reading import with_dates
+from econevents.runs.seals import file_seal
 from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
 
 FIRST_COLUMNS = [
@@ -29,6 +31,7 @@ _TERMS = ("a", "b", "r_squared")
 # Some spreadsheets begin a cell at a semicolon, a tab or a line's end, even inside these quotes.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\n]))(?=[ \t"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\t)""")
 
+_latest: dict[bytes, pd.DataFrame] = {}
 
 Weights = Mapping[str, float]
 Estimator = Callable[[pd.DataFrame, Sequence[str]], pd.DataFrame]
@@ -53,6 +56,27 @@ def estimate(
 
 def estimate_study(folder: StudyFolder) -> pd.DataFrame:
     """What `effects.csv` holds. Each contrast compares the agents that all of its own arms have."""
+    # One command may write the table, print it and plot it, and each asks for it.
+    if (table := _latest.get(key := _contents(folder))) is None:
+        table = _estimated(folder)
+        _latest.clear()
+        _latest[key] = table
+    return table.copy()
+
+
+def _contents(folder: StudyFolder) -> bytes:
+    """A hash of the plan, and of every file that the estimates are made from."""
+    plan = folder.plan
+    tables = ("agents", "baseline", *(plan.treated or ())[:1])
+    digest = sha256(plan.model_dump_json().encode())
+    for path in sorted(folder.path.glob("runs/*/future-*/**/*")):
+        is_read = path.parent.name in tables or path.suffix in (".json", ".txt")
+        if path.is_file() and (is_read or path.name == "readings.parquet"):
+            digest.update(f"{path.relative_to(folder.path)} {file_seal(path)}".encode())
+    return digest.digest()
+
+
+def _estimated(folder: StudyFolder) -> pd.DataFrame:
     plan, readings = folder.plan, folder.readings()
     if not (used := folder.used()):
         return pd.DataFrame(columns=COLUMNS)

@@ -130,6 +130,7 @@ def _same_build(run: Run, plan: Plan, seed: int, arm: str) -> dict[str, bool]:
         "seed": info.seed == seed,
         "parameters": all(info.params.get(name, ...) == value for name, value in planned.items()),
         "input files": {k: v.sha256 for k, v in info.inputs.items()} == plan.inputs_of(arm),
+        "private files": all((k in plan.private) != bool(v.file) for k, v in info.inputs.items()),
     }
 
 

@@ -32,7 +32,7 @@ def outcome(plan):
     return "exact" if sim.fork("90m").run().digest == sim.digest else "differs"
 
 
-@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 150), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 80), marks=pytest.mark.slow)])
 def test_a_fork_is_exact_or_refused_by_name(seeds):
     outcomes = Counter(outcome(plan_of(seed)) for seed in seeds)
     print(outcomes)

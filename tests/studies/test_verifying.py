@@ -193,6 +193,8 @@ FIELDS = {
     "arms.params": {"fee": 1},
     "arms.do": ["fee=1@1h"],
     "arms.luck": 2,
+    "arms.series": ["fee=series('fees.csv', '0')@0s"],
+    "private": ["survey"],
     "arms.control": "other",
     "control": "other",
     "contrasts": {"x": {"other": 1}},
@@ -236,7 +238,7 @@ def test_each_field_of_the_plan_though_its_hash_fits(study, field):
 
 def test_deleting_a_field_of_the_plan_is_caught_unless_it_is_a_default(study):
     plain = json.loads((study / "study.json").read_bytes())
-    for field in {*plain} - {"doses", "quadratic"}:
+    for field in {*plain} - {"doses", "quadratic", "private"}:
         (study / "study.json").write_text(json.dumps({k: plain[k] for k in plain if k != field}))
         assert failed_as_it_is(study)
 

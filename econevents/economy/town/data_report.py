@@ -7,8 +7,8 @@ from econevents.runs.reading import Run
 
 
 def data_section(run: Run) -> Section | None:
-    notes = rows_of(lambda: Source(run).table("data_notes", subject=str, note=str))
-    if notes.empty:
+    notes = rows_of(lambda: Source(run).played("notes", subject=str, note=str).dropna())
+    if notes.empty or not run.roles.tables_for("notes"):
         return None
     rows = notes[["subject", "note"]].to_numpy().tolist()
     table = Table("", ["About", "Note"], rows, text_columns=2)
