@@ -38,9 +38,10 @@ function placed(node, time) {
 function drawTrack() {
   const { info } = state.run;
   timeline.max = horizon();
+  $("#clock").classList.toggle("dated", Boolean(info.start_date));
   $("#reached").style.width = share(info.time);
   const sizes = info.pulse >= MONTH ? LONG_TICKS : TICKS;
-  const most = info.start_date ? 5 : 8; // dates are wider
+  const most = info.start_date ? 3 : 8; // dates are wider
   const step = sizes.find((size) => horizon() / size <= most) ?? floorTo(horizon() / 4, sizes.at(-1));
   const ticks = Array.from({ length: Math.floor(horizon() / step) + 1 }, (_, i) => i * step);
   fill(
