@@ -13,6 +13,8 @@ ROOT = Path(__file__).parents[1]
 
 os.environ["ECONEVENTS_OFFLINE"] = "1"
 os.environ["MPLBACKEND"] = "agg"
+# The tests use both cores already, and idle threads of NumPy and Arrow would spin.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Kept between test runs, since compiling a real map takes seconds. It is keyed by content.
 os.environ["ECONEVENTS_CACHE"] = str(ROOT / ".pytest_cache" / "econevents")
 

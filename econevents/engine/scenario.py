@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from copy import copy, deepcopy
 from datetime import date
 from enum import Enum
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_type_hints
 
@@ -38,7 +39,7 @@ _START_DATE = Parameter(
     False,
     {},
 )
-_DECLARED_BY_VALUE = {"parameter": Param, "record": RecordColumns, "role": Declared}
+_DECLARED_BY_VALUE = {Param: "parameter", RecordColumns: "record", Declared: "role"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -339,13 +340,20 @@ def _attributes(part: type[Part]) -> Iterable[tuple[str, Any]]:
     return found.items()
 
 
-def members(part: type[Part], kind: str) -> Iterator[tuple[str, Any]]:
+def members(part: type[Part], kind: str) -> list[tuple[str, Any]]:
     """The names and details of one kind of declaration in a part, in the order written."""
+    # A class may be given another member later, so what it holds is part of the key.
+    return _declarations(part, tuple(map(id, vars(part).values()))).get(kind, [])
+
+
+@lru_cache(maxsize=1024)
+def _declarations(part: type[Part], _held: tuple[int, ...]) -> dict[str, list[tuple[str, Any]]]:
+    found: dict[str, list[tuple[str, Any]]] = {}
     for name, member in _attributes(part):
-        if isinstance(member, _DECLARED_BY_VALUE.get(kind, ())):
-            yield name, member
-        elif (declared := declared_as(member)) and declared[0] == kind:
-            yield name, declared[1]
+        kind = _DECLARED_BY_VALUE.get(type(member))
+        if declared := (kind, member) if kind else declared_as(member):
+            found.setdefault(declared[0], []).append((name, declared[1]))
+    return found
 
 
 def _annotation(part: type[Part], name: str) -> Any:

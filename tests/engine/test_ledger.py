@@ -52,7 +52,7 @@ def test_refusals_have_names_and_leave_no_rows():
         world.post([(cash, till, 51, "x"), (shelf, basket, 1, "x")]).reason == "insufficient_funds"
     )
     assert world.post([(cash, till, 1, "x"), (shelf, basket, 51, "x")]).reason == "out_of_stock"
-    assert world._recorder.waiting_cells() == 0
+    assert not any(record.cells for record in world._recorder)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,11 @@ def times(scenario):
     return fork + scenario.pulse // 8 + 11, end, later
 
 
-@pytest.fixture(scope="module", params=[*installed(), *EXAMPLES], ids=lambda it: Path(it).stem)
+@pytest.fixture(
+    scope="module",
+    params=[*installed(), *(pytest.param(path, marks=pytest.mark.slow) for path in EXAMPLES)],
+    ids=lambda it: Path(it).stem,
+)
 def sim(request):
     scenario = ee.load(request.param)
     # Of the maps, only this one needs a download.
