@@ -24,6 +24,7 @@ from econevents.runs.environment import (
     earlier_code,
     is_native,
     parent_code,
+    tolerance,
 )
 from econevents.runs.reading import Mark, Run
 from econevents.starting import new_folder
@@ -58,7 +59,7 @@ def require_repeatable(recipe: Recipe, run: Run, time: int, until: int) -> None:
             )
             unbroken = _caught_up(run, time, world_before(recipe, run, time)[0])
         branch = _caught_up(run, time, world_before(recipe, run, time)[0])
-        problem = _in_step(unbroken, branch, until, lambda: discard_rows(unbroken))
+        problem = _in_step(run, unbroken, branch, until, lambda: discard_rows(unbroken))
     except CheckError as error:
         problem = str(error)
     else:
@@ -82,19 +83,21 @@ def _caught_up(run: Run, time: int, world: World) -> World:
     return world
 
 
-def _in_step(unbroken: World, branch: World, end: int, put_away: Callable[[], None]) -> str | None:
+def _in_step(
+    run: Run, unbroken: World, branch: World, end: int, put_away: Callable[[], None]
+) -> str | None:
     """Run both to `end`, and say where they first differ. `put_away` takes the unbroken's rows."""
-    problem = None
+    problem, near = None, tolerance(run.info)
     while unbroken.now < end and not problem:
         starts = {name: len(record.cells) for name, record in Driver(unbroken).records.items()}
         step(unbroken, end)
         Driver(branch).advance(unbroken.now)
-        problem = differences.in_rows(unbroken, branch, starts)
+        problem = differences.in_rows(unbroken, branch, starts, near)
         for record in Driver(branch).records.values():
             if record.cells:
                 record.drain()
         put_away()
-    if not (problem := problem or differences.in_readings(unbroken, branch)):
+    if not (problem := problem or differences.in_readings(unbroken, branch, near)):
         return None
     fields: list[str] = []
     with suppress(ScenarioError):  # such as a field that holds one of SimPy's own objects
@@ -189,7 +192,9 @@ class _Restores:
             self._follow(end, lambda: discard_rows(world))
 
     def _follow(self, end: int, put_away: Callable[[], None]) -> None:
-        if self._branch and (found := _in_step(self.again.world, self._branch, end, put_away)):
+        if self._branch and (
+            found := _in_step(self.run, self.again.world, self._branch, end, put_away)
+        ):
             self._fail(self._since, f"does not run on as the unbroken run did: {found}")
 
     def _restore(self, mark: Mark) -> None:

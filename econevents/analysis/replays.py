@@ -11,7 +11,7 @@ import pandas as pd
 
 from econevents.analysis.comparison import DESCRIPTIVE, Divergence, earliest, first_difference
 from econevents.engine.measuring import CLASS
-from econevents.runs.environment import TOLERANCE, earlier_code, is_native, parent_code
+from econevents.runs.environment import earlier_code, is_native, parent_code, tolerance
 from econevents.runs.reading import Run, classes_of
 
 
@@ -30,18 +30,18 @@ def _rows(run: Run, again: Run) -> Iterator[Divergence | None]:
     # A span at a time, between checkpoints, to bound the memory.
     times = sorted({0, *(mark.time for mark in run.marks), run.info.time + 1})
     for start, end in pairwise(times):
-        yield earliest(run, again, names, start, end, TOLERANCE)
-    yield _differ("pulses", run.table("pulses"), again.table("pulses"))
+        yield earliest(run, again, names, start, end, tolerance(run.info))
+    yield _differ("pulses", run, run.table("pulses"), again.table("pulses"))
     for name in ("accounts", "stocks"):
         ours, theirs = (each.table(name).sort_values(["time", "account"]) for each in (run, again))
-        yield _differ(name, ours, theirs)
+        yield _differ(name, run, ours, theirs)
     yield _metrics("metrics", run, run.table("metrics"), again.table("metrics"))
     for name in ("baseline", "agents"):
         yield _agents(name, run, run.table(name), again.table(name))
 
 
-def _differ(name: str, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence | None:
-    return first_difference(name, ours, theirs, TOLERANCE)
+def _differ(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence | None:
+    return first_difference(name, ours, theirs, tolerance(run.info))
 
 
 def _metrics(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence | None:
@@ -52,7 +52,7 @@ def _metrics(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> D
             first |= dict.fromkeys(run.info.metric_definitions, 0)
         is_later = theirs["time"] > max(earlier.values())
         theirs = theirs[is_later | (theirs["time"] >= theirs["metric"].map(first).astype(float))]
-    return _differ(name, ours, theirs)
+    return _differ(name, run, ours, theirs)
 
 
 def _agents(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> Divergence | None:
@@ -60,7 +60,7 @@ def _agents(name: str, run: Run, ours: pd.DataFrame, theirs: pd.DataFrame) -> Di
         if CLASS not in ours:
             theirs = theirs.assign(kind=classes_of(theirs))
         theirs = theirs[[column for column in ours if column in theirs]]
-    return _differ(name, ours, theirs)
+    return _differ(name, run, ours, theirs)
 
 
 def _fields(run: Run, again: Run) -> Iterator[str]:
@@ -76,22 +76,25 @@ def _fields(run: Run, again: Run) -> Iterator[str]:
                 for name, definition in info["metric_definitions"].items()
             }
         names.append("metric_definitions")
+    near = tolerance(run.info)
     for name in names:
         a, b = ours[name], theirs[name]
         if isinstance(a, dict):
-            yield from _entries(name, a, b, a if earlier_code(run.info) else a | b)
+            yield from _entries(name, a, b, a if earlier_code(run.info) else a | b, near)
         elif a != b:
             yield f"run.json has {name} = {str(a)[:200]}, and the replay {str(b)[:200]}"
 
 
 def _entries(
-    name: str, ours: Mapping[str, Any], theirs: Mapping[str, Any], keys: Mapping[str, Any]
+    name: str,
+    ours: Mapping[str, Any],
+    theirs: Mapping[str, Any],
+    keys: Mapping[str, Any],
+    near: float,
 ) -> Iterator[str]:
     for key in keys:
         a, b = ours.get(key), theirs.get(key)
-        is_near = type(a) is type(b) is float and math.isclose(
-            a, b, rel_tol=TOLERANCE, abs_tol=TOLERANCE
-        )
+        is_near = type(a) is type(b) is float and math.isclose(a, b, rel_tol=near, abs_tol=near)
         if a != b and not is_near:
             yield f"run.json has {name}[{key}] = {a}, and the replay {b}"
 

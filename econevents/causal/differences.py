@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 from econevents.causal.snapshots import snapshot, unpack
@@ -28,18 +29,20 @@ _BOOKKEEPING = {
 }
 
 
-def is_same(a: Any, b: Any) -> bool:
+def is_same(a: Any, b: Any, near: float = TOLERANCE) -> bool:
     """Equal, but for the last bits of floats."""
     if isinstance(a, float) and isinstance(b, float):
         both_nan = math.isnan(a) and math.isnan(b)
-        return both_nan or math.isclose(a, b, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+        return both_nan or math.isclose(a, b, rel_tol=near, abs_tol=near)
     if a == b:
         return True
     if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(is_same(a[key], b[key]) for key in a)
+        return a.keys() == b.keys() and all(is_same(a[key], b[key], near) for key in a)
     if isinstance(a, list) and isinstance(b, list):
         # A checkpoint numbers shared values, so one real difference shifts all later numbers.
-        return a[:1] == b[:1] == ["same"] or (len(a) == len(b) and all(map(is_same, a, b)))
+        return a[:1] == b[:1] == ["same"] or (
+            len(a) == len(b) and all(map(is_same, a, b, repeat(near)))
+        )
     return False
 
 
@@ -75,7 +78,7 @@ def _values(a: Any, b: Any) -> str:
     return "" if list in (type(a), type(b)) else f" ({shown(a)} against {shown(b)})"
 
 
-def in_rows(first: World, second: World, starts: Mapping[str, int]) -> str | None:
+def in_rows(first: World, second: World, starts: Mapping[str, int], near: float) -> str | None:
     """The first row that differs. Those of `first` count from `starts`; `second` has no others."""
     records = Driver(first).records
     for name in sorted(records, key=lambda name: (not records[name].hashed, name == "pulses")):
@@ -86,24 +89,24 @@ def in_rows(first: World, second: World, starts: Mapping[str, int]) -> str | Non
         columns = records[name].columns
         for at in range(0, max(len(ours), len(theirs)), len(columns)):
             rows = [cells[at : at + len(columns)] for cells in (ours, theirs)]
-            if not is_same(*rows):
+            if not is_same(rows[0], rows[1], near):
                 a, b = (dict(zip(columns, row, strict=False)) or "nothing" for row in rows)
                 return f"the table {name} has {a} against {b}"
     return None
 
 
-def in_readings(first: World, second: World) -> str | None:
+def in_readings(first: World, second: World, near: float) -> str | None:
     """The first metric, attribute or outcome that differs."""
-    if found := in_values(*(labelled(measure(world)) for world in (first, second))):
+    if found := in_values(labelled(measure(first)), labelled(measure(second)), near):
         return f"the metric {found}"
     for a, b in zip(census(first), census(second), strict=False):
-        if a != b and (found := in_values(a, b)):
+        if a != b and (found := in_values(a, b, near)):
             return f"for {a['agent']}, {found}"
     return None
 
 
-def in_values(first: Mapping[str, Any], second: Mapping[str, Any]) -> str | None:
+def in_values(first: Mapping[str, Any], second: Mapping[str, Any], near: float) -> str | None:
     for name in {**first, **second}:
-        if not is_same(a := first.get(name), b := second.get(name)):
+        if not is_same(a := first.get(name), b := second.get(name), near):
             return f"{name} is {shown(a)} against {shown(b)}"
     return None

@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 
+from numpy.lib.introspect import opt_func_info
+
 from econevents.engine.state import Part
 from econevents.engine.times import FOREVER, time_text
 from econevents.runs.reading import RunInfo
 
 # Python 3.12 changed how `sum` rounds, so floats that stay out of the digest differ in last bits.
 TOLERANCE = 1e-9
+# With AVX-512, NumPy rounds powers of 32-bit floats otherwise, and the town's distances use them.
+_ACROSS_PROCESSORS = 1e-6
 EDITED, OTHER_VERSIONS = "edited code", "other versions"
 FIRST_RELEASE = "econevents 0.1.0"
 _PACKAGES = ("econevents", "simpy", "numpy", "scipy", "networkx", "shapely")
@@ -27,7 +31,16 @@ _RELEASES = {
 
 @cache
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    kernel = opt_func_info("^power$", "float32").get("power", {}).get("fff", {}).get("current", "")
+    processor = "with AVX-512" if kernel.startswith(("X86_V4", "AVX512")) else "without AVX-512"
+    packages = {name: version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **packages, "processor": processor}
+
+
+def tolerance(info: RunInfo) -> float:
+    """How far a float that is not in the digest may be from its replay here, relatively."""
+    is_alike = info.versions.get("processor") == versions()["processor"] and not info.earlier_code
+    return TOLERANCE if is_alike else _ACROSS_PROCESSORS
 
 
 def platform_name() -> str:
@@ -38,7 +51,7 @@ def differences(info: RunInfo) -> list[str]:
     """How this machine differs from the one that made a run."""
     then = info.versions | {"platform": info.platform}
     now = versions() | {"platform": platform_name()}
-    return [f"{k} was {then.get(k)} and is {v}" for k, v in now.items() if then.get(k) != v]
+    return [f"{k} was {then[k]} and is {v}" for k, v in now.items() if then.get(k, v) != v]
 
 
 def earlier_code(info: RunInfo) -> dict[str, int]:
@@ -68,6 +81,8 @@ def causes(info: RunInfo, parts: Mapping[str, type[Part]]) -> list[str]:
                 "reproduces that."
             )
             found += [f"Corrected since, in the engine: {text}" for text in corrected]
+    if FIRST_RELEASE in earlier_code(info):
+        found.append(f"Its processor is not on record, and this one is {versions()['processor']}.")
     for key, part in parts.items():
         began = info.part_versions.get(key, 1)
         corrections = {n: text for n, text in part._corrections.items() if n > began}

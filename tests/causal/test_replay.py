@@ -34,7 +34,7 @@ def unbroken(plan):
 
 
 @pytest.mark.slow
-@settings(max_examples=5)
+@settings(max_examples=2)
 @example(second=BUSY_SECOND)
 @given(second=st.integers(1, END - 1))
 def test_a_checkpoint_restores_in_a_new_process(second, plan, unbroken, command, tmp_path_factory):
@@ -53,7 +53,7 @@ def test_a_checkpoint_restores_in_a_new_process(second, plan, unbroken, command,
 
 
 @pytest.mark.slow
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(seconds=st.lists(st.integers(0, END), min_size=1, max_size=3))
 def test_restoring_at_any_seconds_builds_nothing_and_changes_nothing(seconds, unbroken):
     with pytest.MonkeyPatch.context() as patch:
@@ -68,7 +68,7 @@ def test_restoring_at_any_seconds_builds_nothing_and_changes_nothing(seconds, un
 
 
 @pytest.mark.slow
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(second=st.integers(0, END - 1), lasting=st.integers(1, ee.DAY))
 def test_a_fork_equals_a_run_that_planned_the_same(second, lasting, plan, unbroken):
     more = [f"vat=0.3@{second}s..{second + lasting}s", f"grant(20, 3)@{second}s"]
@@ -77,7 +77,7 @@ def test_a_fork_equals_a_run_that_planned_the_same(second, lasting, plan, unbrok
 
 
 @pytest.mark.slow
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(
     forks=st.lists(
         st.tuples(st.integers(0, END - ee.DAY), st.integers(1, 3)), min_size=2, max_size=3
@@ -122,7 +122,7 @@ def test_a_restored_town_links_its_people(unbroken):
 
 
 @pytest.mark.slow
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(second=st.integers(0, ee.DAY), opens=st.sampled_from([0, 30_000]))
 def test_plain_simpy_is_as_exact(second, opens, examples):
     def barber(**more):

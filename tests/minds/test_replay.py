@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -42,9 +43,9 @@ def test_a_run_replays_with_the_server_and_the_embedding_model_gone(town, server
     assert "LLM calls" in cli("verify", "run", "--replay")
     null = cli("fork", "run", "--at", "7h", "--out", "null", "--replay-only", "--json")
     assert null["digest"] == sim.digest
-    assert "The tape lacks the reply" in cli(
-        "resume", "run", "--until", "2d", "--replay-only", status=1
-    )
+    # This server's replies differ from run to run, and so does which of the two is needed first.
+    stopped = cli("resume", "run", "--until", "2d", "--replay-only", status=1)
+    assert re.search("The tape lacks the (reply|embedding)", stopped)
     assert "give --api-base again" in cli("resume", "run", status=1)
     cli("verify", "run", "--replay")
 

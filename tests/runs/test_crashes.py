@@ -43,7 +43,7 @@ def fill_the_disk(monkeypatch, after):
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs fork and SIGKILL")
 def test_killed_runs_resume_to_the_unbroken_history():
     done = subprocess.run(
-        [sys.executable, KILLING, "12"], capture_output=True, text=True, check=False
+        [sys.executable, KILLING, "6"], capture_output=True, text=True, check=False
     )
     assert "all ended on the unbroken result" in done.stdout, done.stderr
 

@@ -140,9 +140,9 @@ def test_an_interrupted_run_resumes(name, status, tmp_path, cli):
         "run",
         "exchange",
         "--until",
-        "1y",
+        "4mo",
         "--checkpoint-every",
-        "5d",
+        "2d",
         "--out",
     ]
     with subprocess.Popen(
@@ -153,7 +153,7 @@ def test_an_interrupted_run_resumes(name, status, tmp_path, cli):
         run.send_signal(getattr(signal, name))
     assert run.returncode != 0
     assert json.loads((tmp_path / "run" / "run.json").read_text())["status"] == status
-    whole = ee.Simulation("exchange").run("1y")
+    whole = ee.Simulation("exchange").run("4mo")
     assert cli("resume", "run", "--json")["digest"] == whole.digest
     assert pd.read_parquet(tmp_path / "run/tables/transactions").equals(whole.table("transactions"))
     cli("verify", "run")

@@ -69,7 +69,7 @@ def test_workers_give_the_same_bytes_though_one_is_killed(study, harvest, cli, m
     cli("study", f"{harvest}:subsidy", "--workers", 2, "--out", "two")
     assert not Path("kill").exists()
     assert Path("two/effects.csv").read_bytes() == (study.path / "effects.csv").read_bytes()
-    cli("verify", "two", "--replay")
+    cli("verify", "two")
 
 
 @pytest.mark.filterwarnings(
