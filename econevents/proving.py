@@ -101,7 +101,7 @@ def _in_step(
         return None
     fields: list[str] = []
     with suppress(ScenarioError):  # such as a field that holds one of SimPy's own objects
-        fields = differences.in_state(unbroken, branch)
+        fields = differences.in_state(unbroken, branch, near)
     where = f" Their states differ in {', '.join(fields)}." if fields else ""
     return f"by {time_text(unbroken.now)}, {problem}.{where}"
 
@@ -214,7 +214,9 @@ class _Restores:
             with_tape(branch, self.run)
             self.count, self._since = self.count + 1, mark.time
             # Other code may rightly have kept other fields. Then only running on can tell.
-            if is_ours and (fields := differences.in_state(world, branch)):
+            if is_ours and (
+                fields := differences.in_state(world, branch, tolerance(self.run.info))
+            ):
                 self._fail(mark.time, f"differs from the replay's state in {', '.join(fields)}.")
         return None
 

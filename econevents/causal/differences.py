@@ -10,7 +10,6 @@ from econevents.engine.driver import Driver
 from econevents.engine.measuring import census, labelled, measure
 from econevents.engine.parameters import shown
 from econevents.engine.world import World
-from econevents.runs.environment import TOLERANCE
 
 _MOST_NAMED = 3
 _BOOKKEEPING = {
@@ -29,8 +28,8 @@ _BOOKKEEPING = {
 }
 
 
-def is_same(a: Any, b: Any, near: float = TOLERANCE) -> bool:
-    """Equal, but for the last bits of floats."""
+def is_same(a: Any, b: Any, near: float) -> bool:
+    """Equal, but that floats need only be so `near`, relatively."""
     if isinstance(a, float) and isinstance(b, float):
         both_nan = math.isnan(a) and math.isnan(b)
         return both_nan or math.isclose(a, b, rel_tol=near, abs_tol=near)
@@ -46,17 +45,17 @@ def is_same(a: Any, b: Any, near: float = TOLERANCE) -> bool:
     return False
 
 
-def in_state(first: World, second: World) -> list[str]:
+def in_state(first: World, second: World, near: float) -> list[str]:
     """The first few fields that differ, by name."""
     a, b = (unpack(snapshot(world), "in memory") for world in (first, second))
-    found = list(_in_members(a["members"], b["members"]))
-    found += [what for key, what in _BOOKKEEPING.items() if not is_same(a[key], b[key])]
+    found = list(_in_members(a["members"], b["members"], near))
+    found += [what for key, what in _BOOKKEEPING.items() if not is_same(a[key], b[key], near)]
     draws = [{k: dict(v) for k, v in state["draws"].items() if v} for state in (a, b)]
     found += ["the luck drawn in this pulse"] * (draws[0] != draws[1])
     return found[:_MOST_NAMED]
 
 
-def _in_members(first: list[Any], second: list[Any]) -> Iterator[str]:
+def _in_members(first: list[Any], second: list[Any], near: float) -> Iterator[str]:
     if [row[:3] for row in first] != [row[:3] for row in second]:
         yield "the agents"
         return
@@ -66,7 +65,9 @@ def _in_members(first: list[Any], second: list[Any]) -> Iterator[str]:
     ):
         if ours != theirs:
             for field in ours | theirs:
-                if (kind, field) not in named and not is_same(ours.get(field), theirs.get(field)):
+                if (kind, field) not in named and not is_same(
+                    ours.get(field), theirs.get(field), near
+                ):
                     named.add((kind or name, field))
                     yield f"{name}.{field}{_values(ours.get(field), theirs.get(field))}"
         if scheduled != theirs_scheduled and not named:
