@@ -39,6 +39,12 @@ class Activity:
 
         return prices(self._source)
 
+    def social_accounts(self) -> pd.DataFrame:
+        """The social accounting matrix of the whole run, in which each column pays each row."""
+        from econevents.analysis.matrix import social_accounts
+
+        return social_accounts(self._source)
+
     def distance(self, every: Time = "1d") -> pd.DataFrame:
         """`trips`, `distance_m` and `fare` by `time`, `agent` and `mode`, where there were any."""
         from econevents.analysis.travel import distance

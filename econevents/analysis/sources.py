@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from numbers import Integral
 from os import PathLike, fspath
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 from pandas.api.types import infer_dtype
@@ -49,6 +49,10 @@ class Source:
     @property
     def minor_units(self) -> int:
         return int(getattr(self._facts, "minor_units", 100))
+
+    def parameter(self, name: str) -> Any:
+        """Its value at the start."""
+        return getattr(self._facts, "params", {})[name]
 
     @property
     def roles(self) -> Roles:

@@ -37,9 +37,17 @@ def describe(
 
 def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     if "default" in entry:
-        return f"{entry['name']}={entry['default']}", "live" if entry["live"] else "", entry["doc"]
+        return f"{entry['name']}={entry['default']}", "live" if entry["live"] else "", _doc(entry)
     call = f"({', '.join(entry['arguments'])})" if "arguments" in entry else ""
     return entry["name"] + call, entry["doc"]
+
+
+def _doc(parameter: dict[str, Any]) -> str:
+    if not parameter["source"]:
+        return str(parameter["doc"])
+    plausible = parameter["plausible"] and "plausibly {:g} to {:g}".format(*parameter["plausible"])
+    facts = filter(None, [parameter["unit"], parameter["source"], plausible])
+    return f"{parameter['doc']} ({'; '.join(facts)})"
 
 
 def _sections(scenario: Scenario) -> dict[str, list[dict[str, Any]]]:
@@ -55,6 +63,7 @@ def _sections(scenario: Scenario) -> dict[str, list[dict[str, Any]]]:
     return {
         "parameters": [
             {"name": p.name, "default": p.plain(p.default), "live": p.live, "doc": p.doc}
+            | {"unit": p.unit, "source": p.source, "plausible": p.plausible}
             for p in scenario.parameters.values()
         ],
         "interventions": [

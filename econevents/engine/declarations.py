@@ -36,6 +36,8 @@ class Param:
     check: Callable[..., object] | None
     label: str = ""
     unit: str = ""
+    source: str = ""
+    plausible: tuple[float, float] | None = None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -60,14 +62,17 @@ def param(
     check: Callable[..., object] | None = None,
     label: str = "",
     unit: str = "",
+    source: str = "",
+    plausible: tuple[float, float] | None = None,
 ) -> Any:
     """A parameter, checked against its annotation and limits. A `live` one can change in a run.
 
     `check(self, world, value)` sees each value once all parts are built, and may raise InputError.
-    Reports and forms call it by its `label`, or else by its name, and show its `unit`.
+    Reports and forms call it by its `label`, or else by its name, and show its `unit`. `source`
+    says where its default comes from, and `plausible` the least and the most that one might argue.
     """
     limits = {k: v for k, v in {"ge": ge, "gt": gt, "le": le, "lt": lt}.items() if v is not None}
-    return Param(default, doc, live, limits, check, label, unit)
+    return Param(default, doc, live, limits, check, label, unit, source, plausible)
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,8 @@ class Metric:
     unit: str = ""
     leads: bool = False
     reference: float | str | None = None
+    less: tuple[str, ...] = ()
+    per: str | None = None
 
 
 @dataclass(frozen=True)
@@ -160,14 +167,27 @@ def metric(
     return declare(function) if function else declare
 
 
-def flow(*kinds: str, doc: str = "", leads: bool = False) -> Callable[[Any, Any], int]:
-    """A metric: all money paid so far in legs of these kinds. `verify` recomputes it."""
+def flow(
+    *kinds: str,
+    doc: str = "",
+    leads: bool = False,
+    less: tuple[str, ...] = (),
+    per: str | None = None,
+) -> Callable[[Any, Any], Any]:
+    """A metric: all money paid so far in legs of these kinds. `verify` recomputes it.
 
-    def total(part: Any, world: Any) -> int:
-        return sum(world._ledger.totals.get(kind, 0) for kind in kinds)
+    Payments of the kinds in `less` are taken off. `per` names a parameter to divide by, which
+    must not be live, such as the share of a town that is simulated.
+    """
+
+    def total(part: Any, world: Any) -> float:
+        net: int = world.paid(*kinds) - world.paid(*less)
+        return net / getattr(world.params, per) if per else net
 
     total.__doc__ = doc
-    return mark(total, "metric", Metric(total, doc, True, True, kinds, "money", leads))
+    return mark(
+        total, "metric", Metric(total, doc, True, True, kinds, "money", leads, None, less, per)
+    )
 
 
 def outcome(kind: type, *, money: bool = False, unit: str = "") -> Callable[[F], F]:

@@ -230,3 +230,17 @@ class Random:
         log(scores, scores)
         divide(weights, scores, scores)
         return scores
+
+    def uniforms(self, keys: Keys) -> NDArray[np.float64]:
+        """A number between 0 and 1 for each key, whatever other keys are drawn with it."""
+        return ((self._bits_for(keys) >> uint64(12)) + 0.5) * 2.0**-52
+
+    def races(self, choosers: Keys, keys: Keys, weights: NDArray[np.floating]) -> NDArray[np.int64]:
+        """A `race` for each chooser and its row of `weights`: the winner's index, or -1."""
+        scores = np.multiply.outer(self._bits_for(choosers) | uint64(1), keys) * _TO_UNIT
+        scores = divide(weights, log(scores, scores), scores)
+        return np.where(scores.min(1) < 0, scores.argmin(1), -1)
+
+    def _bits_for(self, keys: Keys) -> Keys:
+        counts = (keys ^ uint64(self._bits())) + uint64(_STEP)
+        return _folded_product(counts, counts ^ uint64(_SCRAMBLE))

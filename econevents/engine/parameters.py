@@ -44,6 +44,8 @@ class Parameter:
     limits: Mapping[str, Any]
     label: str = ""
     unit: str = ""
+    source: str = ""
+    plausible: tuple[float, float] | None = None
 
     @property
     def input_type(self) -> "type[Input] | None":

@@ -9,14 +9,23 @@ Declare a role in a part's body, under any name:
 Roles change no result. A run's folder stores them as data, so reading it runs none of its code.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from econevents.engine.errors import ScenarioError
 from econevents.engine.state import Agent
 
-__all__ = ["at_node", "in_region", "on_grid", "on_map", "sellers", "wages", "wealth"]
+__all__ = [
+    "at_node",
+    "in_region",
+    "on_grid",
+    "on_map",
+    "sellers",
+    "social_accounts",
+    "wages",
+    "wealth",
+]
 
 Kinds = str | Iterable[str]
 
@@ -52,6 +61,14 @@ class Wages(Role):
 @dataclass(frozen=True, kw_only=True)
 class Wealth(Role):
     attribute: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SocialAccounts(Role):
+    factors: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    internal: tuple[str, ...] = ()
+    equal: tuple[str, ...] = ()
+    per: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +114,24 @@ def sellers(
 def wages(*kinds: str) -> Declared:
     """Payments of these kinds are wages. The inspector lists an employer's staff by them."""
     return Declared(None, Wages(paid=kinds))
+
+
+def social_accounts(
+    *,
+    factors: Mapping[str, Kinds] | None = None,
+    internal: Kinds = (),
+    equal: Iterable[str] = (),
+    per: str | None = None,
+) -> Declared:
+    """Accounts' sectors make a social accounting matrix, which reports show and `verify` checks.
+
+    `factors` names accounts, such as labour, through which some kinds of payment are routed.
+    `internal` kinds are left out, and must stay within a sector. The metrics in `equal` must always
+    agree. Reports divide the matrix by the parameter `per`.
+    """
+    routed = tuple((name, _several(kinds)) for name, kinds in (factors or {}).items())
+    role = SocialAccounts(factors=routed, internal=_several(internal), equal=tuple(equal), per=per)
+    return Declared(None, role)
 
 
 def wealth(agents: type[Agent], attribute: str) -> Declared:

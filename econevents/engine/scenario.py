@@ -217,6 +217,8 @@ class Scenario:
                 declared.limits,
                 declared.label,
                 declared.unit,
+                declared.source,
+                declared.plausible,
             )
             if parameter.input_type and parameter.live:
                 raise ScenarioError(f"{part.__name__}.{name} names a file, so it cannot be live.")
@@ -274,6 +276,8 @@ class Scenario:
                 raise unknown(
                     f"parameter for the reference of {name},", metric.reference, self.parameters
                 )
+            if metric.per and self._parameter(metric.per).live:
+                raise ScenarioError(f"The flow {name} is per {metric.per}, which must not be live.")
         for name in given:
             self._parameter(name)
         values = {
@@ -343,7 +347,8 @@ def _attributes(part: type[Part]) -> Iterable[tuple[str, Any]]:
 def members(part: type[Part], kind: str) -> list[tuple[str, Any]]:
     """The names and details of one kind of declaration in a part, in the order written."""
     # A class may be given another member later, so what it holds is part of the key.
-    return _declarations(part, tuple(map(id, vars(part).values()))).get(kind, [])
+    cls: type = part
+    return _declarations(cls, tuple(map(id, vars(part).values()))).get(kind, [])
 
 
 @lru_cache(maxsize=1024)

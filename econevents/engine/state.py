@@ -180,6 +180,10 @@ class Agent(_Constructed):
     def wake(self, world: World) -> None:
         """Called once a pulse, at a random second, unless the agent is busy."""
 
+    def _wakes(self) -> bool:
+        """Asked as it joins a world. It must not change afterwards."""
+        return type(self).wake is not Agent.wake
+
     def attributes(self) -> dict[str, Any]:
         """Numbers and text that results can be grouped by. By default, all such fields."""
         return {

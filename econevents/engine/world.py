@@ -251,6 +251,10 @@ class World:
         for react in self._reactions[type(news)]:
             react(self, news)
 
+    def paid(self, *kinds: str) -> int:
+        """All the money that has been paid so far in legs of these kinds."""
+        return sum([self._ledger.totals.get(kind, 0) for kind in kinds])
+
     def success_rates(self) -> dict[str, float]:
         """For each action tried so far, the share of tries that were not refused."""
         return {name: 1 - self._refusals.get(name, 0) / n for name, n in self._tries.items()}
@@ -273,7 +277,7 @@ class World:
 
     def _admit(self, agent: Agent) -> None:
         self._population.add(agent)
-        if type(agent).wake is not Agent.wake:
+        if agent._wakes():
             self._wakeups.add(agent)
 
     def _install(self, key: str) -> Part:

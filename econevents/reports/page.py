@@ -16,6 +16,7 @@ from econevents.reports.decisions import decisions_section
 from econevents.reports.flows import flows_section
 from econevents.reports.gains import gains_section
 from econevents.reports.grids import grid_section
+from econevents.reports.matrix import matrix_section
 from econevents.reports.metrics import changes_section, metrics_section
 from econevents.reports.regions import region_section
 from econevents.reports.sellers import map_section
@@ -61,6 +62,7 @@ def _page(run: Run, against: Run | None) -> str:
         zones_section(run, control),
         metrics_section(readings, control, names_of(run)),
         decisions_section(run),
+        matrix_section(run, activity),
         flows_section(run),
         wealth_section(run, control),
         trade_section(run, activity),
@@ -97,6 +99,8 @@ def _parameters(info: RunInfo) -> dict[str, Cell]:
         text = text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
         declared = info.roles.parameters.get(name)
         detail = words.unit_text(declared.unit, info) if declared and value is not None else ""
+        if declared and declared.source:
+            detail = "; ".join(filter(None, [detail, f"default: {declared.source}"]))
         if stored := info.inputs.get(name):
             detail = f"{'' if stored.file else 'private, '}SHA-256 {stored.sha256[:12]}"
         cells[name] = Cell(words.MISSING if value is None else text, detail)

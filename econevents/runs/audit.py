@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
+from econevents.runs.matrix import matrix_of
 from econevents.runs.reading import Run
 from econevents.runs.tape import Tape
 
@@ -63,6 +64,7 @@ def audit(run: Run, *, with_report: bool = True) -> Verdict:
         *_books("money", money, run.table("accounts").assign(good="money")),
         *_books("goods", goods, run.table("stocks")),
         _metrics(run, money),
+        *_social_accounts(run, money),
         _check("completeness", unlike_itself(run), "no row is missing or repeated"),
         _checksums(run, with_report),
         *_calls(run),
@@ -141,8 +143,11 @@ def _metrics(run: Run, legs: pd.DataFrame) -> Check:
     for name, definition in run.info.metric_definitions.items():
         if not definition.kinds or name not in run.info.metrics:
             continue
-        paid = legs[legs["kind"].isin(definition.kinds)]
-        totals = np.concatenate([[0], paid["amount"].cumsum()])
+        paid = legs[legs["kind"].isin([*definition.kinds, *definition.less])]
+        signs = paid["kind"].isin(definition.kinds).astype(int) - paid["kind"].isin(definition.less)
+        totals = np.concatenate([[0], (paid["amount"] * signs).cumsum()])
+        if definition.per:
+            totals = totals / run.info.params[definition.per]
         rows = readings[readings["metric"] == name]
         # A reading holds what was paid before its second, so the build's payments make 0s unclear.
         stated = [
@@ -158,6 +163,23 @@ def _metrics(run: Run, legs: pd.DataFrame) -> Check:
             if value != total / scale
         ][:1]
     return _check("money metrics", problems, f"{count:,} readings recomputed")
+
+
+def _social_accounts(run: Run, legs: pd.DataFrame) -> Iterator[Check]:
+    for role in run.roles.social_accounts:
+        matrix = matrix_of(legs, run.table("accounts"), role)
+        received, paid = matrix.sum(axis=1), matrix.sum(axis=0)
+        problems = [
+            f"{name} receives {received[name]} and pays {paid[name]}"
+            for name in matrix.index[received != paid]
+        ]
+        yield _check("matrix", problems, f"all {len(matrix)} accounts balance to the unit")
+        if names := [name for name in role.equal if name in run.info.metrics]:
+            readings = run.table("metrics")
+            rows = readings[readings["metric"].isin(names)].groupby("time")["value"].agg(set)
+            stated = [*rows.items(), (run.info.time, {run.info.metrics[name] for name in names})]
+            problems = [f"at second {t} they are {sorted(v)}" for t, v in stated if len(v) > 1]
+            yield _check("identity", problems[:1], f"{', '.join(names)} agree at every reading")
 
 
 def _calls(run: Run) -> Iterator[Check]:

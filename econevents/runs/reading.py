@@ -73,6 +73,8 @@ class MetricInfo(BaseModel):
     unit: str = ""
     leads: bool = False
     reference: float | str | None = None
+    less: list[str] = []
+    per: str | None = None
 
 
 class ControlField(BaseModel):

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from econevents.engine.columns import TABLE_ROLES, RecordColumns
 from econevents.engine.errors import ScenarioError
-from econevents.engine.roles import Declared, Position, Role, Sellers, Wages, Wealth
+from econevents.engine.roles import Declared, Position, Role, Sellers, SocialAccounts, Wages, Wealth
 from econevents.engine.scenario import Scenario, members
 from econevents.engine.state import Agent
 
@@ -35,6 +35,8 @@ class TableRole(BaseModel):
 class Label(BaseModel):
     label: str = ""
     unit: str = ""
+    source: str = ""
+    plausible: tuple[float, float] | None = None
 
 
 class Roles(BaseModel):
@@ -42,6 +44,7 @@ class Roles(BaseModel):
     positions: list[Position] = []
     wages: list[Wages] = []
     wealth: list[Wealth] = []
+    social_accounts: list[SocialAccounts] = []
     tables: dict[str, TableRole] = {}
     outcomes: dict[str, str] = {}
     """Their units."""
@@ -66,12 +69,15 @@ def roles_of(scenario: Scenario) -> Roles:
         positions=_among(found, Position),
         wages=_among(found, Wages),
         wealth=_among(found, Wealth),
+        social_accounts=_among(found, SocialAccounts),
         tables={n: _table(each) for part in scenario.parts for n, each in members(part, "record")},
         outcomes={name: unit for name, unit in outcomes.items() if unit},
         parameters={
-            name: Label(label=each.label, unit=each.unit)
+            name: Label(
+                label=each.label, unit=each.unit, source=each.source, plausible=each.plausible
+            )
             for name, each in scenario.parameters.items()
-            if each.label or each.unit
+            if each.label or each.unit or each.source
         },
     )
 

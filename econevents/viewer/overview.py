@@ -56,7 +56,7 @@ def metrics(run: Served) -> dict[str, Any]:
         for unit, each in units:
             title = heading(str(name), info.doc) + (f": {unit}" if unit else "")
             series.append(
-                info.model_dump(exclude={"kinds"})
+                info.model_dump(exclude={"kinds", "less", "per"})
                 | {"name": f"{name}[{unit}]" if unit else name, "title": title}
                 | {"unit_text": metric_unit(info, run.info), "line": reference(info, run.info)}
                 | {column: each[column].tolist() for column in ("time", "value")}

@@ -1,0 +1,100 @@
+"""Further taxes and fees on purchases, each with a use."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from econevents.economy.local.agents import Firm, Levy, Shop
+from econevents.economy.local.council import Council
+from econevents.economy.local.residents import Residents
+from econevents.economy.local.sectors import is_dawn
+from econevents.economy.local.targeting import Sectors, firms_in
+from econevents.engine.declarations import flow, intervention
+from econevents.engine.errors import InputError
+from econevents.engine.ledger import Account
+from econevents.engine.needs import needs
+from econevents.engine.state import Part
+from econevents.engine.times import DAY, WEEK
+from econevents.engine.world import World
+
+Use = Literal["keep", "spend", "rebate"]
+
+
+class Taxes(Part):
+    """Offers `tax`. Buyers pay it on top of the seller's price, and firms' inputs are exempt."""
+
+    needs = needs(Residents, Council)
+
+    funds: dict[str, Account] = {}
+    """One for each use."""
+
+    levied = flow("levy", less=("subsidy",), doc="What `tax` has raised so far", per="scale")
+
+    def build(self, world: World) -> None:
+        self.funds = {
+            use: world.open_account(outside=True, sector="government", owner=self, name=use)
+            for use in ("keep", "spend", "rebate")
+        }
+
+    def _taxed(
+        self,
+        world: World,
+        sector: Sectors = None,
+        fee: float = 0,
+        zone: str | None = None,
+        **_: Any,
+    ) -> list[Firm]:
+        firms = firms_in(world, sector, zone)
+        if not fee and zone is None:
+            return firms
+        shops: list[Firm] = [firm for firm in firms if isinstance(firm, Shop)]
+        if sector is not None and len(shops) < len(firms):
+            raise InputError(
+                f"A fee, or a tax in one zone, needs shops that buyers walk to, and {sector} has "
+                "firms that deliver. Give it a rate for the whole town."
+            )
+        return shops
+
+    @intervention(check=_taxed)
+    def tax(
+        self,
+        world: World,
+        sector: Sectors = None,
+        rate: Annotated[float, Field(ge=-0.9, le=10)] = 0,
+        *,
+        fee: Annotated[float, Field(ge=0, lt=1e12)] = 0,
+        zone: str | None = None,
+        buyers: Literal["residents", "visitors"] | None = None,
+        use: Use = "keep",
+        until: int | None = None,
+    ) -> None:
+        """Add a `rate`, or a `fee` for each purchase or night, in some sectors or all.
+
+        The money is kept outside the town, spent as government spends, or rebated equally to
+        households each week. A rate below zero is a subsidy.
+        """
+        if not rate and not fee:
+            return
+        levy = Levy(rate, world.money(fee), buyers, self.funds[use])
+        firms = self._taxed(world, sector, fee, zone)
+        if any(sum(min(0, each.rate) for each in (*f.levies, levy)) <= -1 for f in firms):
+            raise InputError("Together these subsidies would pay the whole price. Lower one.")
+        for firm in firms:
+            firm.levies = [*firm.levies, levy]
+        if until is not None:
+            world.schedule(self._lift, levy, at=until)
+
+    def _lift(self, world: World, levy: Levy) -> None:
+        for firm in world.agents(Firm):
+            firm.levies = [each for each in firm.levies if each is not levy]
+
+    def pulse(self, world: World) -> None:
+        if not is_dawn(world):
+            return
+        if (spending := self.funds["spend"]).balance > 0:
+            world.part(Council).spend(spending, spending.balance)
+        households, fund = world.part(Residents).households, self.funds["rebate"]
+        if world.now % WEEK < DAY and (each := fund.balance // len(households)) > 0:
+            for household in households:
+                world.pay(fund, household.wallet, each, "rebate")
+                household.income += each
