@@ -121,7 +121,9 @@ class Streets(Part, Describes):
         label="Zones' coordinate system",
     )
     start_date: datetime.date = param("2025-01-06", "The run begins at midnight on this day")
-    walking_speed: float = param(1.3, "Metres a second", gt=0, unit="m/s")
+    walking_speed: float = param(
+        1.3, "Metres a second", gt=0, unit="m/s", source="assumed", plausible=(1, 1.6)
+    )
     sight_m: float = param(
         80, "How far people see", ge=0, le=1e12, label="Range of sight", unit="m"
     )

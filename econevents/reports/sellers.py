@@ -29,6 +29,9 @@ def map_section(run: Run, control: Control | None) -> Section | None:
     lead = f"Map: {town.name}. {town.attribution}."
     if town.fictional:
         lead = f"This map is fictional: the streets and places of “{town.name}” are invented."
+    for role in roles.social_accounts:
+        if role.per and (share := run.info.params[role.per]) != 1:
+            lead += f" It shows, and its tables add up, only the {share:.0%} that are simulated."
     ours = _with_revenue(agents_of(run), roles, town, run)
     plates = [_revenue(town, ours, noun, unit)]
     if control is not None and control.agents is not None and len(ours):

@@ -65,3 +65,13 @@ def wage_elasticity(run: ee.Simulation, control: ee.Simulation) -> dict[str, flo
         "own_wage_elasticity": math.log(hours / before) / math.log(least / pay_before),
         "share_of_hours_bound": before / sum(job.worked for job in theirs),
     }
+
+
+def depths(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
+    """How bad the worst calendar quarter was."""
+    quarters = run.by_period("quarter")
+    return {
+        "highest_poverty": quarters["poverty_rate"].max(),
+        "lowest_employment": quarters["employment"].min(),
+        "fewest_firms": quarters["firms"].min(),
+    }

@@ -4,7 +4,7 @@ from typing import Any
 
 from econevents import Arm, Study
 
-from .measures import cash_effects, multipliers, visitors_money, wage_elasticity
+from .measures import cash_effects, depths, multipliers, visitors_money, wage_elasticity
 
 DAILY = {"resolution": "daily"}
 SLOW_PURCHASES = "shop bar lodging service farm workshop builder wholesaler dealer"
@@ -95,6 +95,7 @@ collapse = Study(
         *("value_added", "resident_income", "transferred", "employment", "poverty_rate"),
         *("firms", "sector_prices[lodging]", "sector_prices[housing]", "welfare"),
     ],
+    measure=depths,
     by=["group"],
 )
 

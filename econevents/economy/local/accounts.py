@@ -83,7 +83,7 @@ class TownAccounts(Part):
         leads=True,
         doc="All that households have received so far, before tax",
     )
-    earned_income = flow(*_EARNED, per="scale", doc="The wages, profits and rents in that")
+    earned_income = flow(*_EARNED, per="scale", doc="Households' wages, profits and rents so far")
     wages = flow(*_WAGES, per="scale", doc="Wages so far, commuters' included")
     revenue = flow(*_IN_SHOPS, "delivery", per="scale", doc="All firms' sales so far")
     household_spending = flow(
@@ -121,12 +121,12 @@ class TownAccounts(Part):
 
     @metric(money=True, cumulative=True, leads=True)
     def total_welfare(self, world: World) -> float:
-        """The sum of households' `welfare`. Its change is their equivalent variation."""
+        """Households' welfare so far, in money. A change in it is their equivalent variation."""
         return float(world.part(Budgets).welfare(world.agents(Household)).sum()) / self._scale
 
     @metric(money=True, cumulative=True)
     def consumer_surplus(self, world: World) -> float:
-        """The part of that which is due to prices, levies, variety, travel and what was sold out."""
+        """What households have gained so far by prices, variety, travel and what was sold out."""
         missed = sum([each.missed for each in world.agents(Household)])
         return -(float(world.part(Budgets).burden.sum()) + missed) / self._scale
 
@@ -207,12 +207,12 @@ class TownAccounts(Part):
 
     @metric(money=True)
     def poverty_threshold(self, world: World) -> float:
-        """That line, for one person and one month."""
+        """The poverty line, for one person and one month."""
         return self.line
 
     @metric(unit="ratio")
     def income_gini(self, world: World) -> float:
-        """Of households' recent incomes, before tax and transfers."""
+        """The Gini coefficient of households' recent incomes, before tax and transfers."""
         return gini([each.recent_income for each in world.agents(Household)])
 
     @outcome(Household, money=True)

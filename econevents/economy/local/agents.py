@@ -36,8 +36,15 @@ class Levy:
     fund: Account
 
 
+def _beside(extra: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A table's further column gives way to an attribute of its name."""
+    return {f"own_{name}" if name in own else name: value for name, value in extra.items()} | own
+
+
 class Firm(Agent):
     """A producer. Its `category` is its sector, and its owners hold shares of its profit."""
+
+    READS = ("rooms", "seats")
 
     place: Place
     category: str
@@ -112,7 +119,7 @@ class Firm(Agent):
         self.takings += amount
 
     def attributes(self) -> dict[str, Any]:
-        return self.extra | {
+        own = {
             "name": self.place.name,
             "category": self.category,
             "lon": self.place.lon,
@@ -120,6 +127,7 @@ class Firm(Agent):
             "size": self.size,
             "is_open": self.is_open,
         }
+        return _beside(self.extra, own)
 
 
 class Shop(Firm):
@@ -185,6 +193,7 @@ class Household(Person):
     """People who share a home and a purse. Below zero, its wallet is a loan from the bank."""
 
     BUYER, PAYS = "residents", "purchase"
+    READS = ("skill", "tenure")
 
     row: int
     """Its place in the parts' arrays. The poorest for each head comes first."""
@@ -218,7 +227,7 @@ class Household(Person):
 
     def attributes(self) -> dict[str, Any]:
         units = self.world.minor_units
-        return self.extra | {
+        own = {
             "group": self.group,
             "group_rank": self.group_rank,
             "size": self.size,
@@ -231,6 +240,7 @@ class Household(Person):
             "lat": self.lat,
             "neighbourhood": self.neighbourhood,
         }
+        return _beside(self.extra, own)
 
 
 class Visitor(Person):

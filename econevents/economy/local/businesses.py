@@ -18,6 +18,7 @@ from econevents.economy.local.sectors import (
     Sector,
     assumed,
     by_sector,
+    ratio,
 )
 from econevents.economy.local.structure import Structure
 from econevents.economy.town.own_data import OwnData
@@ -123,12 +124,14 @@ class Businesses(Part):
         data.shuffle_places()
         places = data.places or self.world.part(Streets).town.places
         draws = self.random("size").uniforms(keys_of(places)).tolist()
+        spread = np.array([spread_of(draw, self.size_spread) for draw in draws])
+        sectors = np.array([INDEX.get(place.category, INDEX["service"]) for place in places], int)
+        # Each sector's mean is as stated, so that the town is of one size with any seed.
+        spread *= ratio(np.bincount(sectors), np.bincount(sectors, spread))[sectors]
         listings = []
-        for place, draw in zip(places, draws, strict=True):
-            sector = place.category if place.category in INDEX else "service"
-            usual = float(self.usual_staff[INDEX[sector]])
-            size = usual * spread_of(draw, self.size_spread)
-            listing = Listing(place, sector, size, self.absentee_owners)
+        for place, index, own in zip(places, sectors.tolist(), spread.tolist(), strict=True):
+            sector, usual = SECTORS[index], self.usual_staff.item(index)
+            listing = Listing(place, sector, usual * own, self.absentee_owners)
             if row := rows.get(place.id):
                 listing.extra = dict(row.extra)
                 listing.rooms, listing.seats = (_count(listing, n) for n in ("rooms", "seats"))

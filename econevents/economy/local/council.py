@@ -51,7 +51,11 @@ class Council(Part):
     """A day's."""
 
     taxes = flow(
-        "sales_tax", "profit_tax", "income_tax", doc="The matrix's taxes so far", per="scale"
+        "sales_tax",
+        "profit_tax",
+        "income_tax",
+        doc="Taxes on sales, profits and incomes so far",
+        per="scale",
     )
 
     @derived

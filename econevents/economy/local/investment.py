@@ -98,7 +98,7 @@ class Investment(Part):
         supply, rivals = world.part(Supply), self._rivals(firm)
         is_slump = sum(each.demand for each in rivals) < sum(map(supply.slump, rivals))
         if firm.random("reopening").chance(1 / self.reopening_weeks) and not is_slump:
-            firm.is_open = True
+            firm.is_open, firm.asked = True, world.part(Markets).prices.item(INDEX[firm.category])
             firm.demand = firm.staffed_for = firm.housed_for = firm.usual
             supply.apply(firm)
             firm.stock = firm.supply * supply.stock_days

@@ -148,8 +148,8 @@ class SteadyState(Part):
         for listing in listings:
             listing.size = listing.usual * shares.value_added[INDEX[listing.sector]].item()
             listing.size /= per_person
-        for number, listing in enumerate(listings):
-            businesses.open(world, listing, number % WEEK_DAYS)
+        for listing, payday in zip(listings, _paydays(listings), strict=True):
+            businesses.open(world, listing, payday)
         self._deal(shares, sales[:, None] * wages, sales[:, None] * profits)
 
         taxes = (sales * (shares.sales_tax + shares.profit_tax)).sum()
@@ -282,6 +282,15 @@ class SteadyState(Part):
                 "wages and profits goes to further commuters and absentee owners."
             )
         return notes
+
+
+def _paydays(listings: list[Listing]) -> list[int]:
+    """So that about as much is paid on each day of the week."""
+    paydays, totals = [0] * len(listings), [0.0] * WEEK_DAYS
+    for index in sorted(range(len(listings)), key=lambda index: -listings[index].usual):
+        paydays[index] = day = totals.index(min(totals))
+        totals[day] += listings[index].usual
+    return paydays
 
 
 def _about(count: float) -> str:

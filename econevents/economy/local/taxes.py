@@ -28,7 +28,9 @@ class Taxes(Part):
     funds: dict[str, Account] = {}
     """One for each use."""
 
-    levied = flow("levy", less=("subsidy",), doc="What `tax` has raised so far", per="scale")
+    levied = flow(
+        "levy", less=("subsidy",), doc="What further taxes and fees have raised so far", per="scale"
+    )
 
     def build(self, world: World) -> None:
         self.funds = {

@@ -98,6 +98,8 @@ class Visitors(Part):
     )
 
     pool: Account
+    abroad: Account
+    """It refills the pool each morning, so that a matrix shows their money coming from outside."""
     usual_arrivals: float = 0.0
     """A day, among those who are simulated."""
     arrived: int = 0
@@ -121,6 +123,7 @@ class Visitors(Part):
 
     def build(self, world: World) -> None:
         self.pool = world.open_account(outside=True, sector="visitors")
+        self.abroad = world.open_account(outside=True, sector="outside")
 
     def daily_budget(self) -> int:
         if self.tourist_budget is None:
@@ -142,6 +145,7 @@ class Visitors(Part):
     def pulse(self, world: World) -> None:
         if not is_dawn(world):
             return
+        world.pay(self.abroad, self.pool, max(0, -self.pool.balance), "travel_money")
         self._depart(world)
         self._arrive(world)
         if not (present := world.agents(Visitor)):
@@ -226,7 +230,7 @@ class Visitors(Part):
 
     @metric(unit="count", cumulative=True)
     def turned_away(self, world: World) -> float:
-        """Parties that have found none."""
+        """Parties of visitors that have found no room so far."""
         return self.refused / world.part(Structure).scale
 
     @metric(unit="share")

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from multiprocessing import parent_process
 from typing import Any
@@ -16,7 +16,7 @@ _INSTEAD = {
     "households": {
         "size": "each household is one person",
         "income": "it follows from the town's usual wage",
-        "wealth": "savings are drawn at random, by savings_days and savings_spread",
+        "wealth": "savings are drawn at random",
         "weight": "each row has a weight of 1",
         "latitude": "homes are drawn at random",
         "longitude": "homes are drawn at random",
@@ -41,13 +41,19 @@ _IN_WARDS = {
 
 
 def describe(
-    table: str, rows: Rows[Any], parameter: str, renamed: Mapping[str, str], has_zones: bool = False
+    table: str,
+    rows: Rows[Any],
+    parameter: str,
+    renamed: Mapping[str, str],
+    has_zones: bool = False,
+    also_used: Collection[str] = (),
 ) -> Iterator[str]:
     """Sentences on a table. `parameter` maps its columns, and `renamed` its further ones."""
     used = [
         name if title == name else f"{name} (from {title!r})"
         for name, title in rows.columns.items()
     ]
+    used += [name for name in rows.others if name in also_used]
     yield f"Used: {', '.join(used)}."
     given = Counter(name for row in rows.accepted for name in row.value.model_fields_set)
     lacking: dict[str, list[str]] = {}
@@ -64,12 +70,12 @@ def describe(
     for name, labels in rows.labelled_numbers.items():
         codes = _some([f"{value} ({label!r})" for value, label in labels.items()])
         yield f"In {name}, these labelled values count as numbers: {codes}."
-    if rows.others:
+    if others := [name for name in rows.others if name not in also_used]:
         fate = "Not used" if table == "prices" else "Only attributes to group by"
-        yield f"{fate}: {_some([renamed.get(name, name) for name in rows.others])}."
+        yield f"{fate}: {_some([renamed.get(name, name) for name in others])}."
     for name, new in renamed.items():
         yield f"The column {name} is kept as {new}, since the results have their own {name}."
-    if rows.others and lacking:
+    if others and lacking:
         example = next(iter(lacking.values()))[0]
         yield (
             "If it has one that is missing under another name, say so: "

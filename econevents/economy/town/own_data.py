@@ -98,7 +98,10 @@ class OwnData(Part):
         data_notes.say_once("\n".join(lines))
 
     def _reader(self, table: str, kind: type[Agent] | None) -> registers.Reader:
-        """`kind` is what the rows become, whose outcomes may have the names of further columns."""
+        """`kind` is what the rows become, whose outcomes may have the names of further columns.
+
+        Its `READS`, if it has that, are the further columns that its model uses.
+        """
 
         def tell(rows: Rows[Any]) -> None:
             outcomes = self.world.scenario._members("outcome")
@@ -107,7 +110,10 @@ class OwnData(Part):
                 taken |= {*registers.ATTRIBUTES[table], *_TAKEN}
             renamed = {name: f"own_{name}" for name in rows.others if name in taken}
             has_zones = bool(self.world.part(Streets).zones)
-            self.note(table, data_notes.describe(table, rows, _COLUMNS[table], renamed, has_zones))
+            also = getattr(kind, "READS", ())
+            self.note(
+                table, data_notes.describe(table, rows, _COLUMNS[table], renamed, has_zones, also)
+            )
 
         return registers.Reader(getattr(self, _COLUMNS[table]), _COLUMNS[table], tell)
 

@@ -55,6 +55,7 @@ class PriceList(Part):
         le=LARGEST,
         label="Usual hourly wage",
         unit="money",
+        source="assumed",
     )
 
     items: dict[str, list[Item]] = {}
