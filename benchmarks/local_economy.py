@@ -1,9 +1,10 @@
 """Print how `local` compares with its matrix, with itself, with theory and with the evidence.
 
 Usage: python benchmarks/local_economy.py LAKESIDE.osm KENYA_SAM.csv [CHECK ...]
-The checks are multiplier, drift, agreement, welfare, evidence and speed. All take about half an hour.
+The checks are multiplier, drift, agreement, welfare, evidence and speed. All take half an hour.
 """
 
+import gc
 import logging
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -194,6 +195,7 @@ def speed():
         run(0, "1d", **town)
         seconds = {}
         for resolution in ("hourly", "daily"):
+            gc.collect()
             began = process_time()
             sim = run(0, "2w", resolution=resolution, **town)
             fortnight, began = process_time() - began, process_time()
@@ -204,7 +206,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for check in sys.argv[3:] or "multiplier drift agreement welfare evidence speed".split():
-        {each.__name__: each for each in (multiplier, drift, agreement, welfare, evidence, speed)}[
-            check
-        ]()
+    for check in (multiplier, drift, agreement, welfare, evidence, speed):
+        if check.__name__ in sys.argv[3:] or not sys.argv[3:]:
+            check()

@@ -21,7 +21,12 @@ PUBLIC = {
         InnerLife JobMarkets Labour Levies Migration MovedIn MovingOut Opened Orders OwnData Owners
         PriceList Purchase
         Queues Resident Routine Senses Shopping Shops Shortfall Statistics Strain SupplyCuts Survey
-        Tourism Tourist Trade Travel Turnover WordOfMouth national
+        Tourism Tourist Trade Travel Turnover WordOfMouth local national
+    """,
+    "econevents.economy.local": """
+        Books BooksClosed Budgets Businesses Choice Controls Council Errands Firm Household
+        Investment Markets Residents Rhythms Shop SteadyState Structure Supply Taxes TownAccounts
+        Transfers Visitor Visitors Work
     """,
     "econevents.economy.national": """
         Banking Briefings CentralBank Firm FirmRules Firms GoodsMarket Household HouseholdRules

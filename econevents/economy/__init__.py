@@ -1,6 +1,6 @@
-"""The parts of a town's economy and the news that they announce; in `national`, a country's."""
+"""The parts of `town` and the news that they announce. `local` and `national` have others."""
 
-from econevents.economy import national
+from econevents.economy import local, national
 from econevents.economy.regional.jobs import JobMarkets, Trade
 from econevents.economy.town.bank import Bank
 from econevents.economy.town.barter import Barter
@@ -83,5 +83,6 @@ __all__ = [
     "Travel",
     "Turnover",
     "WordOfMouth",
+    "local",
     "national",
 ]

@@ -21,7 +21,8 @@ MATRIX_ASSUMPTIONS: dict[str, Any] = {
     "seats": 1000,
     "wage_response": 0,
     "closure_rate": 0,
-    # Government, saving and the outside do not respond.
+    # Government, investment and the outside do not respond.
+    "fastest_growth": 0,
     "taxes_kept": 0,
     "interest_rate": 0,
     # Shares are fixed. Short lags let every round be spent before the study ends.

@@ -7,7 +7,7 @@ from scipy import stats
 
 import econevents as ee
 from econevents.engine import wakeups
-from econevents.engine.luck import Luck, key_of
+from econevents.engine.luck import Luck, key_of, keys_of
 
 
 def luck(who="a", purpose="p", seed=0, pulse=0):
@@ -113,3 +113,19 @@ def test_a_newcomer_and_a_departed_namesake_share_a_counter_in_bulk_too(monkeypa
     one_by_one = ee.Simulation(ee.Scenario(Casino, Succession)).run("3h")
     monkeypatch.setattr(wakeups, "GROUP", 7)
     assert ee.Simulation(ee.Scenario(Casino, Succession)).run("3h").digest == one_by_one.digest
+
+
+def test_draws_in_bulk_are_fair_and_keyed():
+    def luck():
+        return ee.Simulation("exchange").world.agents()[0].random("bulk")
+
+    keys, options = keys_of(range(20_000)), keys_of("abc")
+    draws = luck().uniforms(keys)
+    assert np.histogram(draws, 4, (0, 1))[0] == pytest.approx([5000] * 4, rel=0.04)
+    assert luck().uniforms(keys[5:9]).tolist() == draws[5:9].tolist()
+    weights = np.tile([1.0, 2, 5], (len(keys), 1))
+    chosen = luck().races(keys, options, weights)
+    assert np.bincount(chosen) / len(keys) == pytest.approx([1 / 8, 2 / 8, 5 / 8], abs=0.01)
+    without_the_last = luck().races(keys, options[:2], weights[:, :2])
+    assert (without_the_last == chosen)[chosen < 2].all()
+    assert luck().races(keys[:1], options, np.zeros((1, 3))).tolist() == [-1]

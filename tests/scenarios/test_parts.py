@@ -13,7 +13,7 @@ from econevents import minds
 from econevents.discovery import installed
 from econevents.engine.scenario import members
 
-PACKAGES = "economy economy.national society minds geography analysis studies"
+PACKAGES = "economy economy.local economy.national society minds geography analysis studies"
 MODULES = [ee, *(importlib.import_module(f"econevents.{name}") for name in PACKAGES.split())]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 SCENARIOS = {name: ee.load(name) for name in installed()}
@@ -32,6 +32,7 @@ SMALL = {
     "herding": ("2d", {}),
     "hysteresis": ("3w", {"customers": 5}),
     "information": ("3d", {"villages": 2, "village_size": 10}),
+    "local": ("26h", {"map": "generated:30", "scale": 0.05}),
     "macro": ("14mo", {"households": 10}),
     "pokhara": ("26h", TOWN),
     "segregation": ("2mo", {"grid": 5}),

@@ -28,9 +28,9 @@ def times(scenario):
 )
 def sim(request):
     scenario = ee.load(request.param)
-    # Of the maps, only this one needs a download.
+    # Of the maps, only this one needs a download. On its own, `local` is too large for a test.
     needs_map = "map" in scenario.parameters and scenario.parameters["map"].default == "pokhara"
-    params = {"map": "generated"} if needs_map else {}
+    params = {"map": "generated"} if needs_map or scenario.name == "local" else {}
     sim = ee.Simulation(scenario, seed=1, do=PLANS.get(scenario.name, ()), **params)
     return sim.run(times(scenario)[1])
 

@@ -229,8 +229,3 @@ class TownAccounts(Part):
     def receipts(self, world: World, household: Household) -> int:
         """All that it has received so far, before tax."""
         return household.income + household.earned
-
-    @outcome(Firm, money=True)
-    def sales(self, world: World, firm: Firm) -> int:
-        """Its sales so far."""
-        return firm.all_takings + firm.takings

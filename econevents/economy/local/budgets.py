@@ -127,6 +127,10 @@ class Budgets(Part):
         markets, taxes = world.part(Markets), world.part(Structure).shares.income_tax
         for each in self.households:
             world.pay(each.wallet, markets.bank, each.opening_debt, "old_debt")
+            # Its week began before the run did.
+            daily = each.usual_income - each.pension - each.remittance
+            each.earned = round(daily * (WEEK_DAYS - -each.row % WEEK_DAYS))
+            each.income = -each.earned
         self.opening = np.array([each.wallet.balance for each in self.households], dtype=float)
         income = np.array([h.usual_income * (1 - taxes[h.group_rank - 1]) for h in self.households])
         interest = (-self.opening).clip(min=0) * markets.interest_rate / YEAR_DAYS
@@ -136,10 +140,10 @@ class Budgets(Part):
         rows = np.arange(len(self.households))[:, None]
         waited = (rows - 1) % self._intervals
         waited[:, _SHOPS] = self._intervals[_SHOPS] - 1
-        daily = np.column_stack(
+        allotted = np.column_stack(
             [self.real_budget[:, None] * self._baskets, self.usual * self._saving]
         )
-        self.envelopes = daily * waited
+        self.envelopes = allotted * waited
         self.usual_cash = self.opening - self.envelopes.sum(1)
         self.windfall, self.burden = np.zeros(len(rows)), np.zeros(len(rows))
 

@@ -23,7 +23,7 @@ from econevents.economy.local.sectors import (
 from econevents.economy.local.structure import Structure
 from econevents.economy.town.own_data import OwnData
 from econevents.engine import roles
-from econevents.engine.declarations import derived
+from econevents.engine.declarations import derived, outcome
 from econevents.engine.errors import InputError
 from econevents.engine.luck import keys_of
 from econevents.engine.needs import needs
@@ -218,6 +218,11 @@ class Businesses(Part):
                 relative = max(1, listing.size / float(self.usual_staff[INDEX[sector]]))
                 firm.seats = float(round(listing.seats or self.seats * relative))
         return world.add(firm, name)
+
+    @outcome(Firm, money=True)
+    def sales(self, world: World, firm: Firm) -> int:
+        """Its sales so far."""
+        return firm.all_takings + firm.takings
 
 
 def _count(listing: Listing, column: str) -> float | None:
