@@ -128,6 +128,14 @@ def test_a_bad_matrix_is_refused_with_the_cause(town, text, message):
     assert message in str(error.value)
 
 
+def test_the_order_of_known_accounts_does_not_matter(town):
+    backwards = frame().iloc[-2::-1, -2::-1]
+    a, b = (town(accounts=each, household_count=300).world for each in (backwards, frame()))
+    assert a.part(local.Structure).shares.groups == ["hhd-r1", "hhd-r2"]
+    multipliers = [world.part(local.SteadyState).multiplier for world in (a, b)]
+    assert multipliers[0] == pytest.approx(multipliers[1])
+
+
 def test_other_codes_can_be_mapped(town):
     codes = {"maize": "farm", "Poor": "households"}
     own = saved(SMALL.replace("amaiz", "MAIZE").replace("hhd-r1", "poor"), "own.csv")

@@ -110,6 +110,32 @@ def test_a_binding_ceiling_on_groceries_is_a_loss(town, usual):
     assert change(capped, usual, "total_welfare") < change(capped, usual, "consumer_surplus") < 0
 
 
+@pytest.mark.parametrize(
+    ("sector", "policy"),
+    [
+        ("grocery", "price_ceiling('grocery', 0.1)"),
+        ("restaurant", "tax('restaurant', fee=5000, buyers='residents')"),
+        ("office", "tax('office', 10)"),
+    ],
+)
+def test_a_policy_that_stops_all_sales_costs_what_a_shutdown_does(town, sector, policy):
+    stopped, shut = (town(do).run("6d").metrics for do in (policy, f"shut_down({sector!r})"))
+    assert stopped["consumer_surplus"] == pytest.approx(shut["consumer_surplus"], rel=0.25)
+    assert shut["consumer_surplus"] < -10_000
+
+
+def test_a_tighter_ceiling_is_worse_and_shortages_count_in_poverty(town, usual):
+    loose, tight = (town(f"price_ceiling('grocery', {to})").run("4w") for to in (0.9, 0.8))
+    assert change(tight, loose, "total_welfare") < 0
+    assert change(tight, usual, "poverty_rate") > 0.03
+
+
+def test_a_rent_ceiling_withdraws_homes_slowly(town):
+    sim, housing = town("rent_ceiling(0.7)").run("2w"), local.sectors.INDEX["housing"]
+    early = sim.world.part(local.Markets).served[housing]
+    assert 0.5 < sim.run("12w").world.part(local.Markets).served[housing] < early > 0.9
+
+
 def test_a_ceiling_on_hotels_rations_rooms(town, usual):
     capped = town("price_ceiling('lodging', 0.7)").run("4w")
     assert change(capped, usual, "turned_away") > 0.2 * usual.metrics["tourist_arrivals"]
@@ -140,11 +166,11 @@ def test_welfare_counts_travel_and_variety(town):
 
 
 def test_public_works_hire_and_buy(town, usual):
-    sim = town("public_works(20, wage=10, poorest=0.5)@0..2w").run("1d")
+    sim = town("public_works(20, wage=10, poorest=0.5)@0..10d12h").run("1d")
     workers = round(len(households(sim)) / 2) / 0.1
     assert sim.metrics["works_wages"] == pytest.approx(workers * 200)
     assert change(sim, usual.fork("1d"), "employment") == pytest.approx(workers / 2, rel=0.02)
-    assert sim.run("4w").metrics["works_wages"] == pytest.approx(2 * workers * 200)
+    assert sim.run("4w").metrics["works_wages"] == pytest.approx(1.5 * workers * 200)
     assert sim.metrics["employment"] < 1.05 * usual.metrics["employment"]
     extra = bought(sim, "builder", "public_purchase") - bought(usual, "builder", "public_purchase")
     assert extra == pytest.approx(0.8 * sim.metrics["works_wages"] * 0.4 / 0.6, rel=0.05)
@@ -177,7 +203,9 @@ def test_vat_is_passed_on_faster_as_it_rises(town):
         ("public_works(by='village')", "Unknown attribute"),
         ("tax('hotel', 0.1)", "lodging"),
         ("tax('housing', fee=5)", "firms that deliver"),
-        ("price_ceiling('grocery', 0)", "level"),
+        ("tax('office', 0.1, buyers='visitors')", "would raise nothing"),
+        ("tax('shop', -0.1, use='rebate')", "A subsidy raises nothing"),
+        ("price_ceiling('grocery', 45)", "level"),
     ],
 )
 def test_a_bad_policy_is_refused_before_the_run(town, call, message):

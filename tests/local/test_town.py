@@ -112,6 +112,18 @@ def test_a_survey_and_a_register_are_used(town):
     assert sim.run("8d").verify()
 
 
+def test_a_register_need_not_list_every_farm_but_must_have_rooms_for_the_visitors(town):
+    place = town().world.params.map.map.places[0]
+    rows = [{"category": "farm", "staff": 1}, {"category": "lodging", "rooms": 5}]
+    register = [row | {"name": "A", "lat": place.lat, "lon": place.lon} for row in rows]
+    world = town(businesses=register, scale=1, household_count=300).world
+    farms = world.part(local.Businesses).by_sector["farm"]
+    assert farms[0].size == pytest.approx(2)
+    assert len(farms) > 1
+    with pytest.raises(ee.InputError, match="hotels have 5 rooms, and 72 parties"):
+        town(businesses=register, scale=1, arrivals_per_hour=1)
+
+
 def test_both_resolutions_make_the_same_choices(town):
     daily, hourly = (town(resolution=each, seats=500).run("8d4h") for each in ("daily", "hourly"))
     a, b = (
@@ -184,7 +196,7 @@ def test_few_seats_turn_diners_away(town, usual):
 @pytest.mark.parametrize("resolution", ["daily", "hourly"])
 def test_a_restore_in_the_midst_of_every_policy_is_exact(town, resolution):
     policies = [
-        "transfer(50, every='2d', poorest=0.5, share=0.5)@1d..6d",
+        "transfer(50, every='2d', poorest=0.5, share=0.5, by='neighbourhood')@0..6d",
         "public_works(poorest=0.2)@1h..9d",
         "tax(['bar', 'grocery'], 0.1, fee=0.5, use='rebate')@5h..3d",
         "price_ceiling('grocery', 0.8)@1d..4d",
@@ -226,6 +238,7 @@ def test_no_rule_has_a_number_of_its_own():
         ({"staff": {"hotel": 3}}, "staff"),
         ({"local_share": 1, "local_shares": {"farm": 0}}, "local_share=None"),
         ({"prices": [{"category": "cafe", "item": "tea", "price": 2}]}, "no menus"),
+        ({"households": [{"income": each} for each in (0, 0, 5)]}, "Most incomes"),
         ({"households": [{"income": 5, "tenure": "lodger"}]}, "Unknown tenure 'lodger'"),
     ],
 )

@@ -99,7 +99,7 @@ class TownAccounts(Part):
         return np.array([each.size for each in self.world.part(Residents).households], dtype=float)
 
     def _consumption(self) -> Floats:
-        return self.world.part(Budgets).real_budget * MONTH_DAYS / self._sizes
+        return np.asarray(self.world.part(Budgets).real_budget * MONTH_DAYS / self._sizes)
 
     def build(self, world: World) -> None:
         median = float(np.median(self._consumption().repeat(self._sizes.astype(int))))

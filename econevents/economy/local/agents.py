@@ -4,6 +4,7 @@ Every price opens at 1, so a real quantity is what it would have cost at the sta
 """
 
 from dataclasses import dataclass
+from math import inf
 from typing import Any, ClassVar
 
 from econevents.economy.local.sectors import MONTH_DAYS
@@ -74,9 +75,9 @@ class Firm(Agent):
     """Lately."""
     staffed_for: float = 0.0
     housed_for: float = 0.0
-    supply: float = 0.0
+    supply: float = inf
     """The most that it can or will sell."""
-    stock: float = 0.0
+    stock: float = inf
     """How much of some days' supply is left."""
 
     appeal: float = 1.0
@@ -84,6 +85,8 @@ class Firm(Agent):
     asked: float = 1.0
     """Its own price, which `price` equals unless the `ceiling` binds."""
     ceiling: float | None = None
+    still_let: float = 1.0
+    """For a landlord, the share of its capacity that a ceiling has not yet withdrawn."""
     levies: list[Levy] = []
     input_cost: float = 0.0
     own_cost: float = 0.0
@@ -170,7 +173,7 @@ class Person(Walker):
     """What is left of today's."""
     spent: int = 0
     missed: float = 0.0
-    """The surplus that it has lost to fees, and to sellers that were sold out."""
+    """The surplus that it has lost to fees, and by having to take its second choice."""
 
     def wake(self, world: World) -> None:
         world.announce(Awake(self))

@@ -1,6 +1,5 @@
 """How much each household spends, on what, and what that is worth to it."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from econevents.economy.local.businesses import Businesses
 from econevents.economy.local.choice import Choice, Ints
 from econevents.economy.local.council import Council
 from econevents.economy.local.errands import Errands
-from econevents.economy.local.levies import net_of, pay_with, rate_and_fee
+from econevents.economy.local.levies import rate_and_fee, spend_with
 from econevents.economy.local.markets import Markets
 from econevents.economy.local.residents import Residents
 from econevents.economy.local.rhythms import Rhythms
@@ -24,6 +23,7 @@ from econevents.economy.local.sectors import (
     Floats,
     assumed,
     is_dawn,
+    ratio,
     shares_of,
 )
 from econevents.economy.local.structure import Structure
@@ -93,7 +93,13 @@ class Budgets(Part):
     real_budget: Floats
     """Today's consumption, at opening prices."""
     burden: Floats
-    """What dearer, farther or fewer sellers have cost it so far."""
+    """What dearer, farther, fewer or sold-out sellers have cost it so far."""
+
+    # For each walk-in sector.
+    planned: Floats = np.zeros(len(WALK_IN))
+    """What households set out to spend today."""
+    short: Floats = np.zeros(len(WALK_IN))
+    """The share of that which was sold out, on the last day that they tried."""
 
     @derived
     def households(self) -> list[Household]:
@@ -167,6 +173,7 @@ class Budgets(Part):
         in_shops = self.envelopes[:, _SHOPS]
         chances = errands.busyness() / self._intervals[_SHOPS]
         going = errands.plan(self.households, residents.keys, self._homes, in_shops, chances)
+        self.planned = (in_shops * going).sum(0)
         in_shops[going] %= 1
         day = world.now // DAY
         for sector in SECTORS[len(WALK_IN) :]:
@@ -188,26 +195,40 @@ class Budgets(Part):
         prices = np.tile(delivered, (len(choice.origins), 1))
         for sector in choice.markets:
             prices[:, INDEX[sector]] = choice.price_index(sector)
-        return prices
+        return np.asarray(prices.clip(max=choice.choke_price))
+
+    def _index(self, prices: Floats) -> Floats:
+        """Each household's cost of living."""
+        if power := 1 - self.substitution:
+            return np.asarray((self._baskets * (prices**power)[self._homes]).sum(1) ** (1 / power))
+        return np.asarray(np.exp((self._baskets * np.log(prices)[self._homes]).sum(1)))
+
+    def _shortages(self) -> Floats:
+        """The share of what households want from each sector that they cannot get."""
+        errands = self.world.part(Errands)
+        latest = ratio(errands.unserved, self.planned).clip(max=1)
+        self.short = np.where(self.planned > 0, latest, self.short)
+        errands.unserved = np.zeros(len(WALK_IN))
+        return np.concatenate(
+            [self.short, 1 - self.world.part(Markets).served[len(WALK_IN) :], [0]]
+        )
 
     def _allot(self) -> None:
         cash = np.array([each.wallet.balance for each in self.households]) - self.envelopes.sum(1)
         budgets = np.minimum(self.budgets(cash), (cash + self._credit) / WEEK_DAYS).clip(min=0)
         self.windfall *= 1 - 1 / self.windfall_days
-        consumption, prices = budgets * (1 - self._saving), self._prices()
-        if (power := 1 - self.substitution) == 0:
-            shares = self._baskets
-            index = np.exp((shares * np.log(prices)[self._homes]).sum(1))
-        else:
-            weights = self._baskets * (prices**power)[self._homes]
-            shares, index = shares_of(weights, 1), weights.sum(1) ** (1 / power)
+        consumption, prices, shares = budgets * (1 - self._saving), self._prices(), self._baskets
+        if power := 1 - self.substitution:
+            shares = shares_of(shares * (prices**power)[self._homes], 1)
+        # What cannot be had is, to a buyer, as dear as the price at which it would do without.
+        choke, short = self.world.part(Choice).choke_price, self._shortages()
+        index = self._index(prices ** (1 - short) * choke**short)
         self.real_budget = consumption / index
         self.burden += consumption - self.real_budget
         self.envelopes[:, :_SAVING] += consumption[:, None] * shares
         self.envelopes[:, _SAVING] += budgets - consumption
-        # Where no shop is worth going to, it does without, and the money is free again.
-        is_choked = prices[:, _SHOPS] >= self.world.part(Choice).choke_price * (1 - 1e-9)
-        self.envelopes[:, _SHOPS][is_choked[self._homes]] = 0
+        # At that price it does do without, and the money is free again.
+        self.envelopes[:, :_SAVING][(prices >= choke * (1 - 1e-9))[self._homes]] = 0
 
     def _take(self, rows: range, envelope: int) -> list[int]:
         """Empty these households' envelopes of their whole units."""
@@ -222,13 +243,12 @@ class Budgets(Part):
         # A levy on a sector that delivers is on all of its firms.
         levies, pool = firms[0].levies if firms else [], markets.pools[index]
         served = markets.served.item(index) if firms else 0
-        loss = (1 - served) * math.log(world.part(Choice).choke_price)
+        choke = world.part(Choice).choke_price
         for row, wanted in zip(rows, self._take(rows, index), strict=True):
-            if wanted:
-                household, amount = self.households[row], round(wanted * served)
-                household.missed += wanted * loss
+            if amount := round(wanted * served):
+                household = self.households[row]
                 if levies:
-                    pay_with(levies, household, pool, net_of(levies, household, amount), "order")
+                    spend_with(levies, household, pool, amount, "order", choke)
                 elif world.pay(household.wallet, pool, amount, "order"):
                     household.spent += amount
         markets.clear_soon()

@@ -142,6 +142,12 @@ class Businesses(Part):
                 elif row.staff is not None:
                     listing.size = row.staff + 1
             listings.append(listing)
+        if data.staff:
+            data.note(
+                "staff", ["It divides a sector's sales among its firms. Demand sets the sum."]
+            )
+        if {*data.owners.values()} - {"resident", "outside"}:
+            data.note("owners", ["A household's id counts as `resident`. Owners are then drawn."])
         return listings
 
     def rooms_of(self, listing: Listing) -> float:
@@ -168,15 +174,16 @@ class Businesses(Part):
     def unmapped(self, sector: str, people: float, mapped: list[Listing]) -> list[Listing]:
         """Further businesses, so that so many people can work in a sector. They are in homes."""
         world, usual = self.world, float(self.usual_staff[INDEX[sector]])
-        missing = people - self.stretch * sum(listing.size for listing in mapped)
-        if mapped and (missing < usual or sector == "lodging" or world.part(OwnData).businesses):
-            return []
-        if missing <= 0:
+        # A register is taken to have all shops, but not all farms, offices and the like.
+        stretch = self.stretch if mapped and sector in WALK_IN else 1
+        missing = people - stretch * sum(listing.size for listing in mapped)
+        is_complete = sector == "lodging" or (sector in WALK_IN and world.part(OwnData).businesses)
+        if missing <= 0 or (mapped and (missing < usual or is_complete)):
             return []
         count, luck = max(1, round(missing / usual)), self.random(f"unmapped {sector}")
         sizes = [spread_of(luck.uniform(), self.size_spread) for _ in range(count)]
         # Sales go by size, and the mapped ones are stretched.
-        each = missing / sum(sizes) / (self.stretch if mapped else 1)
+        each = missing / sum(sizes) / stretch
         text = next((c.hours for c in load_categories() if c.name == sector), "24/7")
         town, listings = world.part(Streets).town, []
         for number, size in enumerate(sizes, 1):

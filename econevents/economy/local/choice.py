@@ -146,9 +146,9 @@ class Choice(Part):
         return prices
 
     def _pull(self, shops: list[Shop], buyer: str, *, with_fees: bool = True) -> Floats:
-        appeal = np.array([shop.appeal if shop.is_trading else 0 for shop in shops])
-        pull: Floats = self.prices(shops, buyer, with_fees=with_fees) ** -self.shop_elasticity
-        return appeal * pull
+        appeal = np.array([shop.appeal if shop.supply else 0 for shop in shops])
+        prices = self.prices(shops, buyer, with_fees=with_fees)
+        return np.asarray(appeal * prices**-self.shop_elasticity)
 
     def price_index(self, sector: str) -> Floats:
         """For a household at each origin: 1 at the start, and at most the `choke_price`."""
@@ -180,13 +180,10 @@ class Choice(Part):
         nearness = market.nearness[self.rows_of([person.home])[0]]
         weights = nearness * self._pull(market.shops, person.BUYER) * is_open
         left = weights * [shop.can_serve(hour) for shop in market.shops]
-        loss = math.log(self.choke_price)
-        if left.any():
-            # The price index rises for everyone, but only this share of buyers comes to be asked.
-            share = 1 - left.sum() / weights.sum()
-            rise = -math.log1p(-share) / share if 0 < share < 1 else 1 if share <= 0 else math.inf
-            loss = min(loss, rise / self.shop_elasticity)
-        person.missed += float(loss * amount)
         if not left.any():
             return None
+        # The price index rises for everyone, but only this share of buyers comes to be asked.
+        share = float(1 - left.sum() / weights.sum())
+        rise = math.log(weights.sum() / left.sum()) / share if share > 0 else 1
+        person.missed += amount * min(math.log(self.choke_price), rise / self.shop_elasticity)
         return market.shops[int(person.random("another shop").race(market.keys, left).argmin())]

@@ -13,7 +13,7 @@ from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
 
-Level = Annotated[float, Field(ge=0.01, le=100)]
+Level = Annotated[float, Field(ge=0.01, le=5)]
 
 
 @dataclass(eq=False)

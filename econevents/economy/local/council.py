@@ -74,10 +74,9 @@ class Council(Part):
         share = float(self.world.part(Structure).shares.sales_tax[sector])
         return max(0.0, share / (1 - share) + self.vat_change)
 
-    def spend(self, payer: Account, amount: float, usual: Floats | None = None) -> None:
-        """Spend about this much as it usually does, on top of any `usual` real purchases."""
+    def buy(self, payer: Account, needed: Floats) -> None:
+        """Buy these real amounts for the public, in town or outside."""
         markets = self.world.part(Markets)
-        needed = amount * self.basket + (0 if usual is None else usual)
         orders, imported = markets.quote(needed.clip(min=0))
         markets.place(payer, orders, "public_purchase")
         self.world.pay(payer, markets.outside, max(0, round(imported)), "public_import")
@@ -88,4 +87,4 @@ class Council(Part):
             self.recent_revenue += (today - self.recent_revenue) / (self.budget_weeks * WEEK_DAYS)
             steady = world.part(SteadyState)
             further = self.taxes_kept * (self.recent_revenue - steady.usual_taxes)
-            self.spend(self.treasury, further, steady.public * self.public_spending)
+            self.buy(self.treasury, steady.public * self.public_spending + further * self.basket)

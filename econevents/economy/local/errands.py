@@ -1,15 +1,14 @@
 """A day's purchases in shops: planned at dawn, and then walked or settled at once."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from econevents.economy.local.agents import Awake, Person, Shop
+from econevents.economy.local.agents import Awake, Household, Person, Shop
 from econevents.economy.local.choice import Choice, Ints
-from econevents.economy.local.levies import net_of, pay_with
+from econevents.economy.local.levies import spend_with
 from econevents.economy.local.rhythms import Rhythms
 from econevents.economy.local.sectors import INDEX, WALK_IN, Floats
 from econevents.engine.declarations import derived, on, param
@@ -38,9 +37,10 @@ class Errands(Part):
         "hourly", "Whether people walk their errands, or settle a day's at once"
     )
 
-    tried: int = 0
     sold_out: int = 0
-    """Errands so far, and those for which no shop could serve."""
+    """Errands so far for which no shop could serve."""
+    unserved: Floats = np.zeros(len(WALK_IN))
+    """What households have meant to spend on those since dawn, by sector."""
 
     @derived
     def choice(self) -> Choice:
@@ -74,18 +74,19 @@ class Errands(Part):
                 for person, shop, hour, amount in zip(*(p.tolist() for p in plans), strict=True):
                     if shop >= 0:
                         people[person].errands.append((hour, shops[shop], amount))
-        self.tried += int(going.sum())
         return going
 
     def buy(self, person: Person, hour: int, shop: Shop, amount: int) -> Shop | None:
         """Spend in a shop. If it cannot serve, returns the one to try next, if there is any."""
         if not shop.can_serve(hour):
             other = self.choice.instead(person, shop.category, hour, amount)
-            self.sold_out += other is None
+            if other is None:
+                self._do_without(person, shop, amount)
             return other
         if shop.levies:
-            amount = net_of(shop.levies, person, amount)
-            if not pay_with(shop.levies, person, shop.cash, amount, person.PAYS):
+            choke = self.choice.choke_price
+            amount = spend_with(shop.levies, person, shop.cash, amount, person.PAYS, choke)
+            if not amount:
                 return None
         elif self.world.pay(person.wallet, shop.cash, amount, person.PAYS).reason is None:
             person.spent += amount
@@ -95,6 +96,11 @@ class Errands(Part):
         if shop.seats:
             shop.seated[hour] = shop.seated.get(hour, 0) + person.size
         return None
+
+    def _do_without(self, person: Person, shop: Shop, amount: int) -> None:
+        self.sold_out += 1
+        if isinstance(person, Household):
+            self.unserved[INDEX[shop.category]] += amount
 
     def pulse(self, world: World) -> None:
         if self.resolution == "daily" and world.now % DAY == _NOON:
@@ -127,7 +133,7 @@ class Errands(Part):
                 break
             person.errands.remove(errand)
             if person.node != shop.node:  # the way has been closed since dawn
-                person.missed += amount * math.log(self.choice.choke_price)
+                self._do_without(person, shop, amount)
             elif other := self.buy(person, hour, shop, amount):
                 person.errands.append((hour, other, amount))
         return was_due

@@ -1,21 +1,25 @@
 """Orders from firms that deliver, and the town's trade with the outside."""
 
-from typing import Literal
-
 import numpy as np
 
 from econevents.economy.local.agents import Firm
 from econevents.economy.local.businesses import Businesses
 from econevents.economy.local.choice import Choice
-from econevents.economy.local.sectors import SECTORS, Floats, assumed, is_dawn
+from econevents.economy.local.sectors import (
+    MONTH_DAYS,
+    SECTORS,
+    WALK_IN,
+    Floats,
+    assumed,
+    is_dawn,
+    ratio,
+)
 from econevents.economy.local.steady_state import SteadyState
 from econevents.economy.local.structure import Structure
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
-
-Purpose = Literal["public_purchase", "investment"]
 
 
 class Markets(Part):
@@ -53,6 +57,10 @@ class Markets(Part):
     prices: Floats
     served: Floats
     """The share of orders that its firms can meet."""
+    wanted: Floats
+    """A day's real orders over the last month, met or not."""
+    delivered: Floats
+    """Real orders since dawn."""
     local: Floats
     """The share of what is needed that is bought in town."""
 
@@ -62,34 +70,40 @@ class Markets(Part):
         self.bank = world.open_account(outside=True, sector="saving")
         self.prices, self.served = np.ones(len(SECTORS)), np.ones(len(SECTORS))
         self.local = world.part(Structure).local.copy()
+        sellers = world.part(Businesses).by_sector.values()
+        self.wanted = np.array(
+            [sum(firm.usual for firm in firms) for firms in sellers], dtype=float
+        )
+        self.wanted[: len(WALK_IN)] = 0  # whose customers mostly come in person
+        self.delivered = self.wanted.copy()
 
     def pulse(self, world: World) -> None:
         if not is_dawn(world):
             return
+        latest = np.where(self.served > 0, ratio(self.delivered, self.served), self.wanted)
+        self.wanted += (latest - self.wanted) / MONTH_DAYS
+        self.delivered = np.zeros(len(SECTORS))
         for index, firms in enumerate(world.part(Businesses).by_sector.values()):
-            usual = value = stock = 0.0
+            usual = value = supply = 0.0
             for firm in firms:
                 if firm.is_trading:
                     usual += firm.usual
                     value += firm.usual * firm.price
-                    stock += max(firm.stock, 0)
+                    supply += firm.supply
             self.prices[index] = value / usual if usual else 1
-            self.served[index] = min(1, stock / usual) if usual else 0
+            wanted = self.wanted.item(index)
+            self.served[index] = supply / wanted if supply < wanted else bool(usual and supply)
         demand = self.prices**-self.trade_elasticity
         self.local = np.minimum(1, world.part(Structure).local * demand) * self.served
         steady = world.part(SteadyState)
         exports = steady.exports * self.export_demand * demand * self.served * self.prices
         self.place(self.outside, exports, "export")
-        self.buy(self.bank, steady.investment, "investment")
+        self.place(self.bank, self.quote(steady.investment)[0], "investment")
 
     def quote(self, needed: Floats) -> tuple[Floats, float]:
         """What these real amounts cost from each sector in town, and the rest from outside."""
         here = needed * self.local
         return here * self.prices, float(needed.sum() - here.sum())
-
-    def buy(self, payer: Account, needed: Floats, purpose: Purpose) -> None:
-        """Buy the local part of these real amounts."""
-        self.place(payer, self.quote(needed)[0], purpose)
 
     def place(self, payer: Account, amounts: Floats, kind: str) -> int:
         """Pay each sector's pool. Returns what was paid."""
@@ -109,9 +123,10 @@ class Markets(Part):
     def _clear(self, world: World) -> None:
         self.is_clearing = False
         elasticity, sellers = world.part(Choice).shop_elasticity, world.part(Businesses).by_sector
-        for pool, firms in zip(self.pools, sellers.values(), strict=True):
+        for index, (pool, firms) in enumerate(zip(self.pools, sellers.values(), strict=True)):
             if pool.balance:
-                able = [firm for firm in firms if firm.stock > 0] or firms
+                self.delivered[index] += pool.balance / self.prices[index]
+                able = [firm for firm in firms if firm.supply] or firms
                 self._share(pool, able, [f.usual * f.price**-elasticity or 1e-9 for f in able])
 
     def _share(self, pool: Account, firms: list[Firm], weights: list[float]) -> None:

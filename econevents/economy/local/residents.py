@@ -167,6 +167,11 @@ class Residents(Part):
         ]
         sizes = [row.size or 1 + luck.poisson(self.household_size - 1) for row in rows]
         self.opening_median = float(np.median(incomes)) * MONTH_DAYS
+        if not self.opening_median:
+            raise InputError(
+                "Most incomes in the survey are 0. Count remittances, pensions and own produce "
+                "as income, or leave blank what is not known."
+            )
         order = np.argsort(np.divide(incomes, sizes), kind="stable")
         ranked = np.array(incomes)[order]
         cuts = world.part(Structure).shares.group_income.cumsum()[:-1] * ranked.sum()
@@ -202,7 +207,7 @@ class Residents(Part):
         home = streets._home_in(row.ward, luck, home) if row.home is None else row.home
         node, lon, lat = int(town.home_nodes[home]), town.home_lon[home], town.home_lat[home]
         months = luck.lognormal(self.savings_months, self.savings_spread)
-        months *= (month / (self.opening_median or 1)) ** self.savings_gradient
+        months *= (month / self.opening_median) ** self.savings_gradient
         wealth = round(months * month) if row.wealth is None else world.money(row.wealth)
         debt = max(0, -wealth)
         skill = luck.pick(SKILLS, shares.skills[:, group] / [*self.premiums.values()])

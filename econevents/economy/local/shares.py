@@ -20,6 +20,8 @@ SKILLS = ("low", "middle", "high")
 _PRODUCTS = (*RETAILERS, "product")
 _ACTIVITIES = (*SECTORS, "hospitality")
 _EXPORTERS = ("farm", "workshop", "wholesaler", "transport", "office")
+# IFPRI's letters are for no schooling, and primary, secondary and tertiary.
+_LEVELS = ("n", "p", "s", "t", *SKILLS)
 Mask = NDArray[np.bool_]
 
 
@@ -93,7 +95,7 @@ class Aggregation:
         self.codes, self.meanings, self.cells = codes, np.array(meanings), cells
         self.columns = shares_of(cells)
         self._check()
-        self.groups = sorted(np.flatnonzero(self._are("households")).tolist(), key=self._rank)
+        self.groups = self._ranked("households")
         self.sectors = np.array([self._are(sector) for sector in SECTORS], dtype=float)
         self.sectors += np.outer(hospitality, self._are("hospitality"))
         # A tax on a commodity is in its sellers' prices, so they receive it and then pay it.
@@ -104,11 +106,19 @@ class Aggregation:
     def _are(self, *meanings: str) -> Mask:
         return np.isin(self.meanings, meanings)
 
-    def _rank(self, account: int) -> int:
-        """IFPRI's quintiles are the nation's, so rural and urban ones take turns."""
-        number = re.search(r"\d{1,9}$", self.codes[account])
-        is_first = account == self._are("households").argmax()
-        return 0 if is_first else int(number[0]) if number else account
+    def _ranked(self, meaning: str) -> list[int]:
+        """From the lowest: by their codes, if each ends in a number or a skill, or else as given.
+
+        IFPRI's quintiles are the nation's, so rural and urban ones take turns.
+        """
+        accounts: list[int] = np.flatnonzero(self._are(meaning)).tolist()
+        ranks = {}
+        for account in accounts:
+            code = self.codes[account].casefold()
+            if not (end := re.search(r"\d{1,9}$|\b(n|p|s|t|low|middle|high)$", code)):
+                return accounts
+            ranks[account] = (_LEVELS.index(end[1]) if end[1] else int(end[0]), code)
+        return sorted(accounts, key=ranks.__getitem__)
 
     def _check(self) -> None:
         for name, accounts in {
@@ -213,8 +223,7 @@ class Aggregation:
         return shares_of(costs.clip(min=0)), retail
 
     def _skills(self) -> Floats:
-        """Labour's accounts run from the least skilled to the most."""
-        labour = np.flatnonzero(self._are("labour"))
+        labour = self._ranked("labour")
         skills = np.zeros((len(SKILLS), len(self.groups)))
         for place, account in enumerate(labour):
             level = len(SKILLS) * (2 * place + 1) // (2 * len(labour))

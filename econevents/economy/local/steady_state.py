@@ -142,9 +142,7 @@ class SteadyState(Part):
             for listing in businesses.unmapped(sector, needed, _in(listings, sector))
         ]
         self._share_out(listings, sales, bought, visiting, guests)
-        for listing in listings:
-            if listing.sector == "lodging":
-                listing.rooms = self._rooms(listing, _in(listings, "lodging"), guests)
+        self._add_rooms(_in(listings, "lodging"), guests)
         for listing in listings:
             listing.size = listing.usual * shares.value_added[INDEX[listing.sector]].item()
             listing.size /= per_person
@@ -212,12 +210,20 @@ class SteadyState(Part):
                 for listing, value in zip(own, usual.tolist(), strict=True):
                     listing.usual = value
 
-    def _rooms(self, hotel: Listing, hotels: list[Listing], guests: float) -> float:
+    def _add_rooms(self, hotels: list[Listing], guests: float) -> None:
         """Unless a register says otherwise, a hotel has enough for its usual guests."""
-        visitors = self.world.find_part(Visitors)
-        share = hotel.size / sum(each.size for each in hotels)
-        needed = guests * share / visitors.occupancy if visitors else 0
-        return hotel.rooms or max(needed, self.world.part(Businesses).rooms_of(hotel))
+        visitors, businesses = self.world.find_part(Visitors), self.world.part(Businesses)
+        wanted = guests / visitors.occupancy if visitors else 0
+        size, rooms = sum(hotel.size for hotel in hotels), 0.0
+        for hotel in hotels:
+            hotel.rooms = hotel.rooms or max(wanted * hotel.size / size, businesses.rooms_of(hotel))
+            rooms += hotel.rooms
+        if hotels and guests > rooms * (1 + 1e-9):
+            scale = self.world.part(Structure).scale
+            raise InputError(
+                f"The register's hotels have {rooms / scale:,.0f} rooms, and {guests / scale:,.0f} "
+                "parties would be in town on a usual night. Lower arrivals_per_hour or stay_nights."
+            )
 
     def _deal(self, shares: Shares, wages: Floats, profits: Floats) -> None:
         """`wages` and `profits` are what each sector pays each group in a day, by the matrix."""

@@ -44,7 +44,9 @@ class Supply(Part):
     )
     price_rise_weeks: float = assumed(4, "How slowly prices rise", "weeks", (1, 13), ge=1)
     price_cut_weeks: float = assumed(8, "How slowly they fall", "weeks", (2, 26), ge=1)
-    rent_weeks: float = assumed(52, "How slowly rents do either", "weeks", (26, 156), ge=1)
+    rent_weeks: float = assumed(
+        52, "How slowly rents do either, and a ceiling withdraws homes", "weeks", (26, 156), ge=1
+    )
 
     def build(self, world: World) -> None:
         for firm in world.agents(Firm):
@@ -92,16 +94,23 @@ class Supply(Part):
         self._count_costs(firm)
         gap = max(_LEAST_PRICE, self.target_price(firm)) - firm.asked
         weeks = self.price_rise_weeks if gap > 0 else self.price_cut_weeks
-        firm.asked += gap / (self.rent_weeks if firm.category == "housing" else weeks)
+        if firm.category == "housing":
+            weeks = self.rent_weeks
+            firm.still_let += (min(1, self._willing(firm)) - firm.still_let) / weeks
+        firm.asked += gap / weeks
         self.apply(firm)
+
+    def _willing(self, firm: Firm) -> float:
+        """The multiple of its capacity that it would sell under its ceiling."""
+        if firm.ceiling is None:
+            return self.most_output
+        margin = max(0, firm.ceiling - firm.input_cost) / (firm.own_cost or _LEAST_PRICE)
+        elasticity = self.supply_elasticity
+        return float(min(margin, self.most_output ** (1 / elasticity)) ** elasticity)
 
     def apply(self, firm: Firm) -> None:
         """Set its price and supply, after any change to its ceiling or to whether it trades."""
-        firm.price, multiple = firm.asked, self.most_output
-        if firm.ceiling is not None:
-            firm.price = min(firm.asked, firm.ceiling)
-            margin = max(0, firm.ceiling - firm.input_cost) / (firm.own_cost or _LEAST_PRICE)
-            if margin < multiple ** (1 / self.supply_elasticity):
-                multiple = margin**self.supply_elasticity
+        firm.price = firm.asked if firm.ceiling is None else min(firm.asked, firm.ceiling)
+        multiple = max(self._willing(firm), firm.still_let * (firm.category == "housing"))
         firm.supply = firm.capacity * multiple * firm.is_trading
         firm.stock = min(firm.stock, firm.supply * self.stock_days)

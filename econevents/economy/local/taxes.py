@@ -1,13 +1,13 @@
 """Further taxes and fees on purchases, each with a use."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from econevents.economy.local.agents import Firm, Levy, Shop
 from econevents.economy.local.council import Council
 from econevents.economy.local.residents import Residents
-from econevents.economy.local.sectors import is_dawn
+from econevents.economy.local.sectors import INDEX, is_dawn
 from econevents.economy.local.targeting import Sectors, firms_in
 from econevents.engine.declarations import flow, intervention
 from econevents.engine.errors import InputError
@@ -44,9 +44,20 @@ class Taxes(Part):
         sector: Sectors = None,
         fee: float = 0,
         zone: str | None = None,
-        **_: Any,
+        rate: float = 0,
+        buyers: str | None = None,
+        use: Use = "keep",
     ) -> list[Firm]:
-        firms = firms_in(world, sector, zone)
+        if rate < 0 and use != "keep":
+            raise InputError("A subsidy raises nothing to use. Leave out `use`.")
+        firms, baskets = firms_in(world, sector, zone), world.part(Residents).baskets
+        if not any(isinstance(firm, Shop) for firm in firms) and (
+            buyers == "visitors" or not baskets[:, [INDEX[firm.category] for firm in firms]].any()
+        ):
+            raise InputError(
+                f"No {buyers or 'residents or visitors'} buy from {sector}, and firms' inputs are "
+                "exempt, so this would raise nothing. Tax another sector, or set vat_change."
+            )
         if not fee and zone is None:
             return firms
         shops: list[Firm] = [firm for firm in firms if isinstance(firm, Shop)]
@@ -57,7 +68,7 @@ class Taxes(Part):
             )
         return shops
 
-    @intervention(check=_taxed)
+    @intervention(check=lambda self, world, until=None, **given: self._taxed(world, **given))
     def tax(
         self,
         world: World,
@@ -78,7 +89,7 @@ class Taxes(Part):
         if not rate and not fee:
             return
         levy = Levy(rate, world.money(fee), buyers, self.funds[use])
-        firms = self._taxed(world, sector, fee, zone)
+        firms = self._taxed(world, sector, fee, zone, rate, buyers, use)
         if any(sum(min(0, each.rate) for each in (*f.levies, levy)) <= -1 for f in firms):
             raise InputError("Together these subsidies would pay the whole price. Lower one.")
         for firm in firms:
@@ -94,7 +105,8 @@ class Taxes(Part):
         if not is_dawn(world):
             return
         if (spending := self.funds["spend"]).balance > 0:
-            world.part(Council).spend(spending, spending.balance)
+            council = world.part(Council)
+            council.buy(spending, spending.balance * council.basket)
         households, fund = world.part(Residents).households, self.funds["rebate"]
         if world.now % WEEK < DAY and (each := fund.balance // len(households)) > 0:
             for household in households:

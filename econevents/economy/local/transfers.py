@@ -1,5 +1,6 @@
 """Money for households: given, or paid for public works."""
 
+import logging
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -9,18 +10,19 @@ from pydantic import Field
 from econevents.economy.local.agents import Household
 from econevents.economy.local.budgets import Budgets
 from econevents.economy.local.council import Council
-from econevents.economy.local.markets import Markets
 from econevents.economy.local.residents import Residents
 from econevents.economy.local.sectors import SECTORS, Share
-from econevents.economy.local.targeting import Target, lottery
+from econevents.economy.local.targeting import Target, attribute, lottery
 from econevents.economy.local.work import Work
 from econevents.engine.declarations import flow, intervention, record
 from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
-from econevents.engine.times import DAY, FOREVER, WEEK, seconds
+from econevents.engine.times import DAY, FOREVER, WEEK, seconds, time_text
 from econevents.engine.world import World
+
+log = logging.getLogger("econevents")
 
 Amount = Annotated[float, Field(ge=0, lt=1e12)]
 _BUILDERS = np.isin(SECTORS, "builder") * 1.0
@@ -44,7 +46,7 @@ class Programme:
 class Transfers(Part):
     """Offers `transfer` and `public_works`. Both are free of tax, and paid for from outside."""
 
-    needs = needs(Residents, Budgets, Council, Markets, Work)
+    needs = needs(Residents, Budgets, Council, Work)
 
     donors: Account
     hours: list[tuple[Programme, float]] = []
@@ -60,7 +62,8 @@ class Transfers(Part):
     def _check_target(self, world: World, by: str | None = None, **given: Any) -> None:
         households = world.part(Residents).households
         Target(given.get("where"), given.get("zone")).among(world, households)
-        lottery(world, households, 1, by, self.random("check")) if by else None
+        if by:
+            attribute(world, households, by)
 
     def _check_transfer(self, world: World, **given: Any) -> None:
         if (given.get("amount") is None) == (given.get("months") is None):
@@ -113,7 +116,10 @@ class Transfers(Part):
     def _recipients(self, world: World, programme: Programme) -> list[Household]:
         entrants = set(programme.entrants)
         targeted = programme.target.among(world, world.part(Residents).households)
-        return [household for household in targeted if household in entrants]
+        recipients = [household for household in targeted if household in entrants]
+        if not recipients:
+            log.warning("At %s no household qualifies for a programme.", time_text(world.now))
+        return recipients
 
     def _give(self, world: World, programme: Programme) -> None:
         for household in self._recipients(world, programme) if programme.amount else ():
@@ -166,11 +172,13 @@ class Transfers(Part):
         self.hours = [entry for entry in self.hours if entry[0] is not programme]
         if world.now >= programme.until or not programme.amount:
             return
-        markets, workers = world.part(Markets), self._recipients(world, programme)
+        workers = self._recipients(world, programme)
+        span = min(WEEK, programme.until - world.now)
+        pay = round(programme.amount * span / WEEK)
         for household in workers:
-            world.pay(programme.payer, household.wallet, programme.amount, "works_wage")
-            household.income += programme.amount
-        cost = len(workers) * programme.amount * programme.materials / (1 - programme.materials)
-        markets.buy(programme.payer, cost * _BUILDERS, "public_purchase")
+            world.pay(programme.payer, household.wallet, pay, "works_wage")
+            household.income += pay
+        cost = len(workers) * pay * programme.materials / (1 - programme.materials)
+        world.part(Council).buy(programme.payer, cost * _BUILDERS)
         self.hours.append((programme, len(workers) * programme.hours))
-        world.schedule(self._employ, programme, after=WEEK)
+        world.schedule(self._employ, programme, after=span)
