@@ -1,7 +1,7 @@
 """Print how `local` compares with its matrix, with itself, with theory and with the evidence.
 
 Usage: python benchmarks/local_economy.py LAKESIDE.osm KENYA_SAM.csv [CHECK ...]
-The checks are multiplier, drift, agreement, welfare, evidence and speed. All take half an hour.
+The checks are multiplier, drift, agreement, welfare, evidence and speed. All take 15 minutes.
 """
 
 import gc

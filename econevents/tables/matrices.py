@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from econevents.engine.errors import InputError
 from econevents.tables.cells import Cell, Line, Sheet, Unreadable, as_text, is_missing
-from econevents.tables.numerals import decimal_marks, meanings
+from econevents.tables.numerals import decimal_marks, meanings, readings
 from econevents.tables.table import Table
 
 _SEARCHED = 12
@@ -36,8 +36,8 @@ def read_matrix(table: Table) -> Matrix:
     layout = max(_layouts(table._format()[0](table.data)), key=lambda each: each.matches)
     if layout.matches < _FEWEST:
         raise InputError(
-            "It is no matrix. One column must give each account a code, and the header must have "
-            "the same codes. In a DataFrame, give the index a name."
+            "It is no matrix. A column on the left must give each account a code, and the header "
+            "must have the same codes. In a DataFrame, give the index a name."
         )
     header = [_code(cell) for cell in layout.header]
     rows = [
@@ -48,9 +48,17 @@ def read_matrix(table: Table) -> Matrix:
     for line, cells in rows:
         if isinstance(cells[0], Unreadable):
             raise InputError(f"{table._place(line)}: {cells[0].reason}")
+        if cells[layout.labels] is None:
+            raise InputError(f"{table._place(line)} has no code. Give it one, or delete it.")
     codes = [as_text(cells[layout.labels]) for _, cells in rows]
     places = [place for place in range(layout.labels + 1, len(header)) if header[place]]
-    places = [place for place in places if header[place] not in _TOTALS]
+    own = {code.casefold() for code in codes}
+    places = [
+        place
+        for place in places
+        if header[place] in own
+        or (header[place] not in _TOTALS and any(_is_amount(cells[place]) for _, cells in rows))
+    ]
     _require_square([code.casefold() for code in codes], [header[place] for place in places])
     places = [header.index(code.casefold(), layout.labels + 1) for code in codes]
     marks = decimal_marks(cells[place] for _, cells in rows for place in places)
@@ -66,6 +74,10 @@ def read_matrix(table: Table) -> Matrix:
 
 def _code(cell: Cell) -> str:
     return as_text(cell).casefold()
+
+
+def _is_amount(cell: Cell) -> bool:
+    return isinstance(cell, int | float) or (isinstance(cell, str) and bool(readings(cell)))
 
 
 def _layouts(sheets: list[Sheet]) -> list[_Layout]:
@@ -94,7 +106,7 @@ def _require_square(rows: list[str], columns: list[str]) -> None:
         ("column", columns, "row", rows),
     ):
         for code, count in Counter(codes).items():
-            if count > 1 and code:
+            if count > 1:
                 raise InputError(f"It has {count} {side}s for {code!r}. Give each its own code.")
             if code not in others:
                 raise InputError(

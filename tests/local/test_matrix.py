@@ -89,6 +89,7 @@ def in_excel():
 def with_names():
     table = frame().reset_index()
     table.insert(0, "Account", [f"The {code}, in words" for code in table["Code"]])
+    table["Remarks"] = "rough"
     return saved("\ufeffA matrix\n\n" + table.to_csv(index=False) + "\nSource: a survey\n")
 
 
@@ -119,6 +120,7 @@ def test_a_matrix_reads_the_same_however_it_is_saved(save):
         (SMALL.replace("amaiz", "MAIZE"), 'account_codes={"MAIZE": "MEANING"}'),
         (frame().drop(columns="ent").to_csv(), "a row for 'ent', but no column"),
         (SMALL.replace("hhd-r2", "hhd-r1"), "2 rows for 'hhd-r1'"),
+        (SMALL.replace("\ntrc,", "\n,"), "line 6 has no code"),
         ("name,value\na,1\n", "It is no matrix"),
     ],
 )
