@@ -215,7 +215,9 @@ def test_every_number_is_a_parameter_with_a_unit_a_source_and_a_range():
     own = [p for p in ee.load("local").parameters.values() if hasattr(local, p.owner)]
     numeric = [p for p in own if is_numeric(p.type)]
     assert len(numeric) > 70
-    assert [p.name for p in numeric if not (p.unit and p.source and p.plausible)] == []
+    assert [p.name for p in numeric if not (p.unit and p.source)] == []
+    # These stand in, if they are set, for others that have a range or for the price list's.
+    assert {(p.unit, p.default) for p in numeric if not p.plausible} == {("money", None)}
     for each in (p for p in numeric if isinstance(p.default, int | float)):
         assert each.plausible[0] <= each.default <= each.plausible[1], each.name
 

@@ -49,7 +49,7 @@ class TownAccounts(Part):
         None,
         "A month's consumption for each head, at opening prices. By default `poverty_share`",
         "money",
-        (1, LARGEST),
+        None,
         gt=0,
         le=LARGEST,
     )

@@ -67,7 +67,7 @@ class Businesses(Part):
     needs = needs(Streets, OwnData, Structure)
 
     shops = roles.sellers(
-        Shop, paid=("purchase", "visitor_purchase", "delivery"), outcome="sales", group="category"
+        Shop, paid=("purchase", "visitor_purchase"), outcome="sales", group="category"
     )
     doors = roles.on_map(Shop)
 

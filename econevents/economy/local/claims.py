@@ -1,18 +1,106 @@
 """Who works for, and who owns, each firm, so that every household gets its own income."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from econevents.economy.local.agents import Household
-from econevents.economy.local.sectors import Floats, ratio
+from econevents.economy.local.agents import Firm, Household, Job
+from econevents.economy.local.businesses import Businesses, spread_of
+from econevents.economy.local.residents import Residents
+from econevents.economy.local.sectors import (
+    INDEX,
+    SECTORS,
+    WALK_IN,
+    WEEK_DAYS,
+    Floats,
+    ratio,
+    shares_of,
+)
+from econevents.economy.local.structure import Structure
 from econevents.engine.luck import Random, keys_of
+from econevents.engine.world import World
 
+_OWNERS_LIVE_BY = {"farm": "farming", "housing": "rent"}
 _ROUNDS = 200
 # So that any source can pay any group, if the totals leave no other way.
 _TRACE = 1e-6
 
 Claim = tuple[Household, float]
+
+
+def deal_incomes(
+    world: World,
+    wages: Floats,
+    profits: Floats,
+    main_earner: float,
+    pay_spread: float,
+    luck: Random,
+) -> None:
+    """Give households their jobs, shares in firms, pensions and remittances.
+
+    `wages` and `profits` are what each sector pays each group in a day, by the matrix.
+    """
+    shares = world.part(Structure).shares
+    residents, firms = world.part(Residents), world.part(Businesses).by_sector
+    households, count = residents.households, len(SECTORS)
+    income = sum(each.usual_income for each in households)
+    unearned = np.array([shares.pensions, shares.remittances]) * shares.group_income
+    unearned = shares_of(unearned.ravel() if unearned.any() else np.ones(unearned.size))
+    rest = max(0, income - wages.sum() - profits.sum())
+    prior = np.vstack([wages, profits, rest * unearned.reshape(2, -1)])
+    claims = _claims_on(prior, prior.sum(1), households, main_earner, luck)
+    sources: dict[Household, dict[str, float]] = {each: defaultdict(float) for each in households}
+    owning = [_OWNERS_LIVE_BY.get(sector, "business") for sector in SECTORS]
+    names = [*["wages"] * count, *owning, "pension", "remittances"]
+    for name, paid in zip(names, claims, strict=True):
+        for household, amount in paid:
+            sources[household][name] += amount
+    for household, own in sources.items():
+        household.livelihood = max(own, key=own.__getitem__, default="none")
+        household.pension, household.remittance = own["pension"], own["remittances"]
+    for sector, index in INDEX.items():
+        _employ(firms[sector], claims[index], shares.wage_share.item(index), pay_spread, residents)
+        gross = shares.value_added[index] - shares.wage_share[index]
+        _assign_owners(firms[sector], claims[count + index], float(gross))
+
+
+def _employ(
+    firms: list[Firm],
+    claims: list[Claim],
+    wage_share: float,
+    pay_spread: float,
+    residents: Residents,
+) -> None:
+    for at, index, pay in overlaps([amount for _, amount in claims], [f.usual for f in firms]):
+        (household, whole), firm = claims[at], firms[index]
+        own = spread_of(household.random(f"pay in {firm.category}").uniform(), pay_spread)
+        rate = residents.hourly_wage * residents.premiums[household.skill] * own
+        rate = max(rate, whole * WEEK_DAYS / residents.full_time_hours)
+        hours = pay * WEEK_DAYS / rate
+        firm.jobs.append(Job(household, rate, hours, hours))
+        if household.workplace is None and firm.place.id >= 0:
+            household.workplace = firm.place.node
+    for firm in firms:
+        firm.wage_bill = firm.usual * wage_share * WEEK_DAYS
+        rest = firm.wage_bill - sum(job.rate * job.hours for job in firm.jobs)
+        if rest >= 1:
+            hours = rest / residents.hourly_wage
+            firm.jobs.append(Job(None, residents.hourly_wage, hours, hours))
+        firm.hours = sum(job.hours for job in firm.jobs)
+
+
+def _assign_owners(firms: list[Firm], claims: list[Claim], profit_share: float) -> None:
+    """A firm that no map shows is at the home of its largest owner."""
+    held = [firm.usual * (1 - firm.absentee) for firm in firms]
+    for at, index, amount in overlaps([amount for _, amount in claims], held):
+        firm = firms[index]
+        firm.owners.append((claims[at][0], amount / (firm.usual * profit_share)))
+    for firm in firms:
+        if firm.owners and firm.place.id < 0 and firm.category not in WALK_IN:
+            owner, _ = max(firm.owners, key=lambda pair: pair[1])
+            firm.place = replace(firm.place, node=owner.home, lon=owner.lon, lat=owner.lat)
 
 
 def overlaps(first: Sequence[float], second: Sequence[float]) -> Iterator[tuple[int, int, float]]:
@@ -39,7 +127,7 @@ def balanced(prior: Floats, rows: Floats, columns: Floats) -> Floats:
     return np.asarray(table)
 
 
-def claims_on(
+def _claims_on(
     prior: Floats, totals: Floats, households: Sequence[Household], main: float, luck: Random
 ) -> list[list[Claim]]:
     """For each source of income, the households that it pays and how much, in random order.

@@ -56,7 +56,7 @@ class Residents(Part):
         None,
         "A household's, in a month. By default `household_hours` at the usual wage",
         "money",
-        (1, LARGEST),
+        None,
         gt=0,
         le=LARGEST,
     )

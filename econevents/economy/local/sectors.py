@@ -42,8 +42,10 @@ YEAR_WEEKS = YEAR_DAYS / WEEK_DAYS
 DAWN = 4 * HOUR
 
 
-def assumed(default: Any, doc: str, unit: str, plausible: tuple[float, float], **more: Any) -> Any:
-    """A parameter whose value has no source."""
+def assumed(
+    default: Any, doc: str, unit: str, plausible: tuple[float, float] | None, **more: Any
+) -> Any:
+    """A parameter whose value has no source. An amount of money has no range in all currencies."""
     return param(default, doc, unit=unit, source="assumed", plausible=plausible, **more)
 
 

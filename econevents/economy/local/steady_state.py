@@ -1,14 +1,12 @@
 """Sizing a town so that every firm and household starts with its books in balance."""
 
-from collections import Counter
-from dataclasses import replace
-
 import numpy as np
 
-from econevents.economy.local.agents import Firm, Household, Job, Visitor
-from econevents.economy.local.businesses import Businesses, Listing, spread_of
+from econevents.economy.local.agents import Firm, Household, Visitor
+from econevents.economy.local.businesses import Businesses, Listing
 from econevents.economy.local.choice import Choice
-from econevents.economy.local.claims import Claim, claims_on, overlaps
+from econevents.economy.local.circuit import Circuit
+from econevents.economy.local.claims import deal_incomes
 from econevents.economy.local.residents import Residents
 from econevents.economy.local.rhythms import Rhythms
 from econevents.economy.local.sectors import (
@@ -18,11 +16,9 @@ from econevents.economy.local.sectors import (
     WEEK_DAYS,
     Floats,
     assumed,
-    product,
     ratio,
     shares_of,
 )
-from econevents.economy.local.shares import Shares
 from econevents.economy.local.structure import Structure
 from econevents.economy.local.visitors import Visitors
 from econevents.economy.town.own_data import OwnData
@@ -34,8 +30,6 @@ from econevents.engine.world import World
 from econevents.geography import Streets
 
 _FEWEST, _MOST = 10, 500_000
-_IS_WALK_IN = np.isin(SECTORS, WALK_IN)
-_OWNERS_LIVE_BY = {"farm": "farming", "housing": "rent"}
 _LODGING = INDEX["lodging"]
 
 
@@ -90,34 +84,13 @@ class SteadyState(Part):
 
     def build(self, world: World) -> None:
         structure, businesses = world.part(Structure), world.part(Businesses)
-        shares, local = structure.shares, structure.local
+        shares, residents = structure.shares, world.part(Residents)
         whole = businesses.listed()
         listings = businesses.thinned(whole)
-        visitors, guests = world.find_part(Visitors), 0.0
-        visiting = np.zeros(len(SECTORS))
-        if visitors:
-            guests = visitors.expect(sum(map(businesses.rooms_of, listings)))
-            visiting[_IS_WALK_IN] = guests * visitors.daily_budget() * visitors.basket
-
-        # What each unit of final demand makes each sector sell, and what residents get of that.
-        chain = np.linalg.inv(np.eye(len(SECTORS)) - local[:, None] * shares.inputs)
-        wages = shares.wages[:, :-1] * (1 - self.commuters)
-        profits = shares.profits[:, :-1] * (1 - _absentees(listings, businesses))[:, None]
-        earns = product(chain.T, (wages + profits).sum(1))
-        unearned = self.unearned_income
-        if unearned is None:
-            unearned = float((shares.group_income * (shares.pensions + shares.remittances)).sum())
-
-        residents = world.part(Residents)
-        survey = world.part(OwnData).read_households(Household)
-        mean = residents.mean_income(survey)
-        per_person = mean * residents.full_time_hours / residents.household_hours
-        if self.household_count:
-            count = self.household_count * structure.scale
-        else:
-            staffed = per_person * sum(each.size for each in listings if each.sector in WALK_IN)
-            count = self._income(chain, earns, visiting, 1 - unearned, staffed) / mean
-        residents.populate(world, _checked(count, structure.scale), survey)
+        guests, visiting = self._expect_visitors(listings)
+        absentees = _absentees(listings, businesses)
+        circuit = Circuit(shares, structure.local, self.commuters, absentees, self.unearned_income)
+        per_person = self._populate(circuit, listings, visiting)
 
         incomes = np.array([each.usual_income for each in residents.households])
         groups = [each.group_rank - 1 for each in residents.households]
@@ -125,64 +98,51 @@ class SteadyState(Part):
         bought = consumed[:, None] * residents.baskets
         self.public = shares.public * incomes.sum()
         self.investment = shares.investment * incomes.sum()
-        final = visiting + bought.sum(0) + local * (self.public + self.investment)
-        wanted = (1 - unearned) * incomes.sum()
-        gap = np.array(max(0, wanted - (earns * final).sum()))
-        self.exports = shares.exports * ratio(gap, (earns * shares.exports).sum())
-        sales = product(chain, final + self.exports)
-        # More is earned here than its households are said to get, so the rest goes elsewhere.
-        earned = float((earns * (final + self.exports)).sum())
-        kept = min(1.0, wanted / earned) if earned else 1.0
-        wages, profits = wages * kept, profits * kept
+        final = visiting + bought.sum(0) + structure.local * (self.public + self.investment)
+        self.exports, sales, kept = circuit.balance(final, incomes.sum())
 
         people = sales * shares.value_added / per_person
-        listings += [
-            listing
-            for sector, needed in zip(SECTORS, people.tolist(), strict=True)
-            for listing in businesses.unmapped(sector, needed, _in(listings, sector))
-        ]
-        self._share_out(listings, sales, bought, visiting, guests)
+        for sector, needed in zip(SECTORS, people.tolist(), strict=True):
+            listings += businesses.unmapped(sector, needed, _in(listings, sector))
+        self._share_out(listings, sales, bought, visiting)
         self._add_rooms(_in(listings, "lodging"), guests)
-        for listing in listings:
-            listing.size = listing.usual * shares.value_added[INDEX[listing.sector]].item()
-            listing.size /= per_person
         for listing, payday in zip(listings, _paydays(listings), strict=True):
+            added = listing.usual * shares.value_added.item(INDEX[listing.sector])
+            listing.size = added / per_person
             businesses.open(world, listing, payday)
-        self._deal(shares, sales[:, None] * wages, sales[:, None] * profits)
 
+        wages, profits = circuit.wages * kept, circuit.profits * kept
+        paid = sales[:, None] * wages, sales[:, None] * profits
+        deal_incomes(world, *paid, self.main_earner, self.pay_spread, self.random("claims"))
         taxes = (sales * (shares.sales_tax + shares.profit_tax)).sum()
         self.usual_taxes = float(taxes + (incomes * shares.income_tax[groups]).sum())
-        self.multiplier = shares.multiplier(local, wages + profits)
+        self.multiplier = shares.multiplier(structure.local, wages + profits)
         world.part(OwnData).note("town", self._notes(len(whole), guests, kept))
 
-    def _income(
-        self, chain: Floats, earns: Floats, visiting: Floats, earned: float, staffed: float
-    ) -> float:
-        """All households' income: enough to staff the town, and to give its shops `staffed`."""
-        structure = self.world.part(Structure)
-        shares = structure.shares
-        spent = product(shares.spending, shares.group_income * (1 - shares.income_tax))
-        induced = structure.local * (spent + shares.public + shares.investment)
-        adds = product(chain.T, shares.value_added * _IS_WALK_IN)
-        # Of each unit of income, this much must come from visitors or exports.
-        lacking = max(0.0, earned - (earns * induced).sum())
-        brought = (earns * visiting).sum()
-        to_staff = brought / lacking if lacking else 0.0
-        with_exports = ratio((adds * shares.exports).sum(), (earns * shares.exports).sum())
-        with_exports = with_exports * bool(lacking)
-        to_patronise = ratio(
-            staffed - (adds * visiting).sum() + with_exports * brought,
-            (adds * induced).sum() + with_exports * lacking,
-        )
-        return float(max(to_staff, to_patronise))
+    def _expect_visitors(self, listings: list[Listing]) -> tuple[float, Floats]:
+        """The parties in town on a usual night, and what they spend in each sector."""
+        guests, spending = 0.0, np.zeros(len(SECTORS))
+        if visitors := self.world.find_part(Visitors):
+            guests = visitors.expect(sum(map(self.world.part(Businesses).rooms_of, listings)))
+            spending[: len(WALK_IN)] = guests * visitors.daily_budget() * visitors.basket
+        return guests, spending
+
+    def _populate(self, circuit: Circuit, listings: list[Listing], visiting: Floats) -> float:
+        """Add the households. Returns the value that one full-time person adds in a day."""
+        residents, scale = self.world.part(Residents), self.world.part(Structure).scale
+        survey = self.world.part(OwnData).read_households(Household)
+        mean = residents.mean_income(survey)
+        per_person = mean * residents.full_time_hours / residents.household_hours
+        if self.household_count:
+            count = self.household_count * scale
+        else:
+            staffed = per_person * sum(each.size for each in listings if each.sector in WALK_IN)
+            count = circuit.income_needed(visiting, staffed) / mean
+        residents.populate(self.world, _checked(count, scale), survey)
+        return per_person
 
     def _share_out(
-        self,
-        listings: list[Listing],
-        sales: Floats,
-        bought: Floats,
-        visiting: Floats,
-        guests: float,
+        self, listings: list[Listing], sales: Floats, bought: Floats, visiting: Floats
     ) -> None:
         """Give each business its usual sales."""
         choice, households = self.world.part(Choice), self.world.part(Residents).households
@@ -224,52 +184,6 @@ class SteadyState(Part):
                 f"The register's hotels have {rooms / scale:,.0f} rooms, and {guests / scale:,.0f} "
                 "parties would be in town on a usual night. Lower arrivals_per_hour or stay_nights."
             )
-
-    def _deal(self, shares: Shares, wages: Floats, profits: Floats) -> None:
-        """`wages` and `profits` are what each sector pays each group in a day, by the matrix."""
-        residents, firms = self.world.part(Residents), self.world.part(Businesses).by_sector
-        households, count = residents.households, len(SECTORS)
-        income = sum(each.usual_income for each in households)
-        unearned = np.array([shares.pensions, shares.remittances]) * shares.group_income
-        unearned = shares_of(unearned.ravel() if unearned.any() else np.ones(unearned.size))
-        rest = max(0, income - wages.sum() - profits.sum())
-        prior = np.vstack([wages, profits, rest * unearned.reshape(2, -1)])
-        claims = claims_on(prior, prior.sum(1), households, self.main_earner, self.random("claims"))
-        sources: dict[Household, Counter[str]] = {each: Counter() for each in households}
-        owning = [_OWNERS_LIVE_BY.get(sector, "business") for sector in SECTORS]
-        names = [*["wages"] * count, *owning, "pension", "remittances"]
-        for name, paid in zip(names, claims, strict=True):
-            for household, amount in paid:
-                sources[household][name] += amount  # type: ignore[assignment]
-        for household, own in sources.items():
-            household.livelihood = max(own, key=own.__getitem__, default="none")
-            household.pension, household.remittance = (
-                float(own["pension"]),
-                float(own["remittances"]),
-            )
-        for sector, index in INDEX.items():
-            self._employ(firms[sector], claims[index], shares.wage_share.item(index))
-            gross = shares.value_added[index] - shares.wage_share[index]
-            _assign_owners(firms[sector], claims[count + index], float(gross))
-
-    def _employ(self, firms: list[Firm], claims: list[Claim], wage_share: float) -> None:
-        residents = self.world.part(Residents)
-        for at, index, pay in overlaps([amount for _, amount in claims], [f.usual for f in firms]):
-            (household, whole), firm = claims[at], firms[index]
-            own = spread_of(household.random(f"pay in {firm.category}").uniform(), self.pay_spread)
-            rate = residents.hourly_wage * residents.premiums[household.skill] * own
-            rate = max(rate, whole * WEEK_DAYS / residents.full_time_hours)
-            hours = pay * WEEK_DAYS / rate
-            firm.jobs.append(Job(household, rate, hours, hours))
-            if household.workplace is None and firm.place.id >= 0:
-                household.workplace = firm.place.node
-        for firm in firms:
-            firm.wage_bill = firm.usual * wage_share * WEEK_DAYS
-            rest = firm.wage_bill - sum(job.rate * job.hours for job in firm.jobs)
-            if rest >= 1:
-                hours = rest / residents.hourly_wage
-                firm.jobs.append(Job(None, residents.hourly_wage, hours, hours))
-            firm.hours = sum(job.hours for job in firm.jobs)
 
     def _notes(self, listed: int, guests: float, kept: float) -> list[str]:
         world, scale = self.world, self.world.part(Structure).scale
@@ -327,15 +241,3 @@ def _checked(count: float, scale: float) -> int:
             f"{_FEWEST} to {_MOST:,}. {fix} scale or household_count."
         )
     return round(count)
-
-
-def _assign_owners(firms: list[Firm], claims: list[Claim], profit_share: float) -> None:
-    """A firm that no map shows is at the home of its largest owner."""
-    held = [firm.usual * (1 - firm.absentee) for firm in firms]
-    for at, index, amount in overlaps([amount for _, amount in claims], held):
-        firm = firms[index]
-        firm.owners.append((claims[at][0], amount / (firm.usual * profit_share)))
-    for firm in firms:
-        if firm.owners and firm.place.id < 0 and firm.category not in WALK_IN:
-            owner, _ = max(firm.owners, key=lambda pair: pair[1])
-            firm.place = replace(firm.place, node=owner.home, lon=owner.lon, lat=owner.lat)

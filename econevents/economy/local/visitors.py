@@ -72,7 +72,7 @@ class Visitors(Part):
         None,
         "What a mean party spends in a day. By default the price list's",
         "money",
-        (1, LARGEST),
+        None,
         live=True,
         gt=0,
         le=LARGEST,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from econevents.economy.local.agents import Firm, Household
+from econevents.economy.local.agents import Firm, Household, Job
 from econevents.economy.local.sectors import WEEK_DAYS, assumed, is_dawn
 from econevents.economy.local.steady_state import SteadyState
 from econevents.economy.town.prices import LARGEST
@@ -46,7 +46,7 @@ class Work(Part):
         le=1,
     )
     minimum_wage: float | None = assumed(
-        None, "An hour's least pay", "money", (1, LARGEST), live=True, ge=0, le=LARGEST
+        None, "An hour's least pay", "money", None, live=True, ge=0, le=LARGEST
     )
     minimum_wage_share: float | None = assumed(
         None,
@@ -64,7 +64,7 @@ class Work(Part):
     median_rate: float = 0.0
 
     def build(self, world: World) -> None:
-        jobs = [job for firm in world.agents(Firm) for job in firm.jobs]
+        jobs: list[Job] = [job for firm in world.agents(Firm) for job in firm.jobs]
         self.usual_hours = sum(job.hours for job in jobs)
         if pairs := [(job.rate, job.hours) for job in jobs if job.household]:
             rates, hours = np.transpose(pairs)
