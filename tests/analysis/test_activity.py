@@ -211,7 +211,7 @@ def test_burstiness_of_clockwork_chance_and_a_burst():
     assert found.loc["clock", "mean_gap_s"] == 100
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "social_accounts"])
 def test_empty_tables_give_no_rows_and_missing_ones_an_error(method):
     assert getattr(activity(**{name: [] for name in COLUMNS}), method)().empty
     with pytest.raises(InputError, match="which the run lacks"):
@@ -228,6 +228,7 @@ def test_bad_input_is_named():
         (lambda: shop.sales("daily"), "is not a time"),
         (lambda: shop.sales("0"), "no length of time"),
         (lambda: shop.sales("1s"), "Choose a longer period"),
+        (shop.social_accounts, "declares ee.roles.social_accounts"),
         (lambda: shop.baskets(0), "clusters=0"),
         (lambda: shop.baskets(seed=-1), "seed=-1"),
         (lambda: shop.burstiness("post"), "Did you mean 'posts'"),

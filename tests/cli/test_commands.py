@@ -53,6 +53,7 @@ def test_list(cli):
         "herding",
         "hysteresis",
         "information",
+        "local",
         "macro",
         "pokhara",
         "segregation",

@@ -86,6 +86,7 @@ def test_verify_shares_no_code_with_the_ledger():
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     assert {m for m in modules if m.startswith("econevents")} == {
         "econevents.runs.integrity",
+        "econevents.runs.matrix",
         "econevents.runs.reading",
         "econevents.runs.tape",
     }
