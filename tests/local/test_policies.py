@@ -95,6 +95,8 @@ def test_a_levy_is_charged_to_its_buyers_and_put_to_its_use(town, usual):
 @pytest.mark.slow
 def test_a_small_tax_loses_the_harberger_triangle(town):
     apart = {"commuters": 1, "absentee_owners": 1, "household_count": 4000, "arrivals_per_hour": 0}
+    # With frequent meals out, little is saved up for them at the end, which in one town is noise.
+    apart |= {"days_between": {"restaurant": 1.3}, "seats": 500}
     control = town(**apart).run("16w")
     taxed = town("tax('restaurant', 0.1, use='rebate')", **apart).run("16w")
     triangle = 0.1 * (bought(control, "restaurant") - bought(taxed, "restaurant")) / 2
