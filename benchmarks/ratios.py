@@ -1,12 +1,13 @@
 """Print the speed targets, as ratios measured in one run with recording on.
 
 Usage: python benchmarks/ratios.py [LAKESIDE.osm]
-Without a file, `pokhara` runs on a generated town with as many businesses as Lakeside.
+Without a file, `pokhara` and `local` run on a generated town with as many businesses as Lakeside.
 """
 
 import random
 import subprocess
 import sys
+from functools import partial
 from time import perf_counter
 
 import simpy
@@ -78,6 +79,21 @@ def pokhara(source: str) -> None:
     show("pokhara, 1,000 residents / 100", thousand / hundred, 12, spread)
 
 
+def local(source: str) -> None:
+    def town(scale: float, resolution: str) -> ee.Simulation:
+        stated = {"household_count": 10_000, "scale": scale, "resolution": resolution}
+        return ee.Simulation("local", map=source, **stated).run("1d")
+
+    pulses, daily = 14 * 24, town(0.1, "daily")
+    for sim, name, target in ((daily, "daily", 1.5), (town(0.1, "hourly"), "hourly", 15)):
+        bare, ours, spread = race(lambda: yardstick(1000, pulses), partial(cost, sim, 1000, pulses))
+        detail = f"{ours * 1e6:.2f} against {bare * 1e6:.2f} us; {spread}"
+        show(f"local household-hour / yardstick, {name}", ours / bare, target, detail)
+    large = town(1, "daily")
+    small, whole, spread = race(lambda: cost(daily, 1, pulses), lambda: cost(large, 1, pulses), 3)
+    show("local, 10,000 households / 1,000", whole / small, 12, spread)
+
+
 def imports() -> None:
     code = "import sys, econevents; print(*{'osmnx', 'litellm', 'chromadb'} & set(sys.modules))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).strip()  # noqa: S603
@@ -87,5 +103,7 @@ def imports() -> None:
 if __name__ == "__main__":
     exchange(100, 5000, target=3)
     exchange(100_000, 24, target=1)
-    pokhara(sys.argv[1] if len(sys.argv) > 1 else "generated:1000")
+    lakeside = sys.argv[1] if len(sys.argv) > 1 else "generated:1000"
+    pokhara(lakeside)
+    local(lakeside)
     imports()

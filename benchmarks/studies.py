@@ -35,6 +35,12 @@ def timed(source: str, workers: int, seeds: int) -> float:
         return perf_counter() - began
 
 
+def effect_timed(town: ee.Simulation, workers: int) -> float:
+    began = perf_counter()
+    ee.effect(town, do="season=1.2", until="7w", futures=20, workers=workers)
+    return perf_counter() - began
+
+
 if __name__ == "__main__":
     lakeside = sys.argv[1] if len(sys.argv) > 1 else "generated:1000"
     grant = gain(lakeside, "grant(5000, 20)", "real_consumption", "treated")
@@ -45,3 +51,7 @@ if __name__ == "__main__":
     one, two = (timed(lakeside, workers, seeds) for workers in (1, 2))
     detail = f"{two:.0f} against {one:.0f} s, {one / two:.2f} times as fast"
     show(f"{2 * seeds * 336:,} pulses: two workers / one", two / one, round(1 / 1.7, 3), detail)
+    town = ee.Simulation("local", map=lakeside, resolution="daily").run("1w")
+    one, two = (effect_timed(town, workers) for workers in (1, 2))
+    detail = f"{two:.0f} against {one:.0f} s, {one / two:.2f} times as fast"
+    show("an effect of 20 futures: two workers / one", two / one, round(1 / 1.7, 3), detail)

@@ -4,8 +4,8 @@ import json
 import logging
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -13,8 +13,6 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
 
 import econevents
 from econevents.engine.errors import CheckError, InputError, ScenarioError
@@ -120,18 +118,3 @@ def columns(rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> str:
         return gap + cell if index in right else cell + gap
 
     return "\n".join(("  " + "  ".join(map(padded, range(len(r)), r))).rstrip() for r in cells)
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    console = Console(stderr=True)
-    shown = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(
-        *shown,
-        console=console,
-        transient=True,
-        speed_estimate_period=3600,
-        disable=not console.is_terminal,
-    ) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

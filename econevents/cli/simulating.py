@@ -9,7 +9,7 @@ from econevents.causal.interventions import Change
 from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
-from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
+from econevents.cli.output import Answer, Json, columns, dollars, number, warn
 from econevents.cli.series import Followed, typed_series
 from econevents.discovery import load
 from econevents.engine.errors import InputError
@@ -19,6 +19,7 @@ from econevents.runs.claiming import discard
 from econevents.runs.reading import Access, Run
 from econevents.simulation import Simulation
 from econevents.starting import require_reached, start_fork, start_run
+from econevents.studies.progress import progress_bar
 
 _BOOKKEEPING = {"checkpoints", "controls", "roles", "expected", "files", "tape", "seal"}
 

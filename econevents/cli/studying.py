@@ -9,13 +9,14 @@ import typer
 from econevents.cli import options
 from econevents.cli.configuration import Configuration
 from econevents.cli.llm import LlmOptions, estimate_answer, with_llm_options
-from econevents.cli.output import Answer, Json, columns, dollars, number, progress_bar, warn
+from econevents.cli.output import Answer, Json, columns, dollars, number, warn
 from econevents.cli.series import Followed, typed_series
 from econevents.discovery import load
 from econevents.engine.errors import InputError
 from econevents.minds.llm.settings import StoppedError
 from econevents.runs.studies import last_access
 from econevents.studies.conducting import estimate_study, job_for, run_study
+from econevents.studies.progress import progress_bar
 from econevents.studies.results import StudyResult
 
 

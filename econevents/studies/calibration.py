@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, product
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,51 +19,86 @@ from econevents.engine.scenario import Scenario
 from econevents.engine.times import When, moment, time_text
 from econevents.running import advance_unrecorded
 from econevents.simulation import Source
+from econevents.studies.progress import progress_bar
+from econevents.studies.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Ranges = Mapping[str, tuple[float, float]]
+Point = tuple[float, ...]
+Runs = Workers[tuple[Point, int], dict[str, float]]
 
 
-def _model(
-    scenario: Source, ranges: Ranges, metrics: Sequence[str], until: When, params: Mapping[str, Any]
-) -> Callable[[Sequence[float], Sequence[int]], list[float]]:
-    """The metrics' means over some seeds, at a point. All points share their luck."""
-    loaded = load(scenario)
-    values, followed = split_series(loaded, params)
-    shared = loaded._resolve(values)
-    first_day = loaded._start_date(shared)
-    end, series = moment(until, first_day), parse_all(followed, loaded, 0, first_day)
-    Recipe(loaded, 0, shared).fork(0, series).require_values(0, end)
-    for name, (low, high) in ranges.items():
-        if not loaded._parameter(name).checked(low) < loaded._parameter(name).checked(high):
-            raise InputError(f"The range of {name} must rise, unlike {low} to {high}.")
-    if shared.get("model"):
-        raise InputError("This takes many runs and keeps no tape, so it is for rule agents only.")
+class _Model:
+    """A scenario's metrics at a point and a seed. All points share their luck."""
 
-    def evaluate(point: Sequence[float], seeds: Sequence[int]) -> list[float]:
-        chosen, results = _typed(loaded, ranges, point), []
-        for seed in seeds:
-            world = Recipe(loaded, seed, loaded._resolve(shared | chosen)).fork(0, series).build()
-            advance_unrecorded(world, end)
-            results.append(labelled(measure(world)))
-        seen = {label for result in results for label in result}
-        silent = {*loaded._metrics()} - {label.partition("[")[0] for label in seen}
+    def __init__(
+        self, scenario: Scenario, ranges: Ranges, until: When, params: Mapping[str, Any]
+    ) -> None:
+        values, followed = split_series(scenario, params)
+        self.scenario, self.ranges, self.shared = scenario, ranges, scenario._resolve(values)
+        first_day = scenario._start_date(self.shared)
+        self.end, self.series = (
+            moment(until, first_day),
+            parse_all(followed, scenario, 0, first_day),
+        )
+        Recipe(scenario, 0, self.shared).fork(0, self.series).require_values(0, self.end)
+        for name, (low, high) in ranges.items():
+            if not scenario._parameter(name).checked(low) < scenario._parameter(name).checked(high):
+                raise InputError(f"The range of {name} must rise, unlike {low} to {high}.")
+        if self.shared.get("model"):
+            raise InputError(
+                "This takes many runs and keeps no tape, so it is for rule agents only."
+            )
+
+    def __call__(self, run: tuple[Point, int]) -> dict[str, float]:
+        point, seed = run
+        params = self.scenario._resolve(self.shared | _typed(self.scenario, self.ranges, point))
+        world = Recipe(self.scenario, seed, params).fork(0, self.series).build()
+        advance_unrecorded(world, self.end)
+        return labelled(measure(world))
+
+    def means(
+        self, pool: Runs, points: Iterable[Point], seeds: range, metrics: Sequence[str]
+    ) -> Iterator[tuple[Point, list[float]]]:
+        """Each point's metrics, as means over the seeds, as soon as it has them all."""
+        found: dict[Point, dict[int, dict[str, float]]] = {point: {} for point in points}
+        for (point, seed), result in pool.each(product(found, seeds)):
+            found[point][seed] = result
+            if len(found[point]) == len(seeds):
+                results = {each: found[point][each] for each in seeds}
+                self._require(metrics, point, results)
+                yield point, [fmean(each[name] for each in results.values()) for name in metrics]
+
+    def _require(
+        self, metrics: Sequence[str], point: Point, results: Mapping[int, Mapping[str, float]]
+    ) -> None:
+        seen = {label for result in results.values() for label in result}
+        silent = {*self.scenario._metrics()} - {label.partition("[")[0] for label in seen}
         for name in metrics:
             if name not in seen and name.partition("[")[0] not in silent:
                 raise unknown("metric", name, sorted(seen | silent))
-            for seed, result in zip(seeds, results, strict=True):
-                if name not in result:
-                    where = ", ".join(f"{key}={value:g}" for key, value in chosen.items())
-                    raise InputError(
-                        f"The metric {name!r} has no value at {time_text(end)} with seed {seed} "
-                        f"and {where}. A mean of the other seeds would be biased, so it needs one "
-                        "in every run: change `until` or the ranges, or choose another metric."
-                    )
-        return [fmean(result[name] for result in results) for name in metrics]
+            for seed in (seed for seed, result in results.items() if name not in result):
+                chosen = _typed(self.scenario, self.ranges, point)
+                where = ", ".join(f"{key}={value:g}" for key, value in chosen.items())
+                raise InputError(
+                    f"The metric {name!r} has no value at {time_text(self.end)} with seed {seed} "
+                    f"and {where}. A mean of the other seeds would be biased, so it needs one "
+                    "in every run: change `until` or the ranges, or choose another metric."
+                )
 
-    return evaluate
+
+def _model_and_pool(
+    scenario: Source, ranges: Ranges, until: When, params: dict[str, Any], **where: Any
+) -> tuple[_Model, Runs]:
+    loaded = load(scenario)
+    # A scenario's own parameter called `workers` or `scheduler` keeps its meaning.
+    for name in where.keys() & loaded.parameters.keys():
+        if (value := where.pop(name)) is not None:
+            params = params | {name: value}
+    model, workers = _Model(loaded, ranges, until, params), where.get("workers")
+    return model, Workers(model, 1 if workers is None else workers, where.get("scheduler"))
 
 
 def _typed(scenario: Scenario, ranges: Ranges, point: Sequence[float]) -> dict[str, float]:
@@ -79,12 +115,15 @@ def sensitivity(
     method: Literal["morris", "sobol"] = "morris",
     samples: int = 16,
     seeds: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **params: Any,
 ) -> pd.DataFrame:
     """SALib's indices for each parameter in `ranges`, with their 95% half-widths as `…_conf`.
 
     With k parameters and each seed, Morris takes `samples` x (k + 1) runs, and Sobol, for which
-    `samples` should be a power of two, `samples` x (k + 2).
+    `samples` should be a power of two, `samples` x (k + 2). `workers` processes, or the Dask
+    cluster at `scheduler`, share the runs.
     """
     import pandas as pd
     from SALib.analyze import morris, sobol
@@ -93,7 +132,9 @@ def sensitivity(
 
     if method not in ("morris", "sobol"):
         raise unknown("method", method, ["morris", "sobol"])
-    evaluate = _model(scenario, ranges, [metric], until, params)
+    model, pool = _model_and_pool(
+        scenario, ranges, until, params, workers=workers, scheduler=scheduler
+    )
     problem = {
         "num_vars": len(ranges),
         "names": list(ranges),
@@ -103,7 +144,13 @@ def sensitivity(
         points = morris_points.sample(problem, samples, seed=1)
     else:
         points = sobol_points.sample(problem, samples, calc_second_order=False, seed=1)
-    values = np.array([evaluate(point, range(seeds))[0] for point in points])
+    wanted, means = [tuple(point) for point in points.tolist()], {}
+    total = len({*wanted})
+    with pool, progress_bar("Points") as show:
+        for point, (mean,) in model.means(pool, wanted, range(seeds), [metric]):
+            means[point] = mean
+            show(len(means), total)
+    values = np.array([means[point] for point in wanted])
     if method == "morris":
         found = morris.analyze(problem, points, values, seed=1)
         columns = ["mu", "mu_star", "mu_star_conf", "sigma"]
@@ -131,11 +178,14 @@ def calibrate(
     held_out: Mapping[str, float] | None = None,
     seeds: int = 3,
     evaluations: int = 100,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **params: Any,
 ) -> Calibration:
     """The parameters within `ranges` that bring the metrics nearest `targets`, in relative terms.
 
-    SciPy's DIRECT searches for them. It needs no slopes, which a simulation does not have.
+    SciPy's DIRECT searches for them. It needs no slopes, which a simulation does not have. It
+    tries one point at a time, so `workers` or a Dask `scheduler` share only that point's seeds.
     """
     import pandas as pd
     from scipy.optimize import Bounds, direct
@@ -144,17 +194,25 @@ def calibrate(
     if both := targets.keys() & held_out.keys():
         raise InputError(f"{', '.join(both)} cannot be both fitted and held out.")
     moments = {**targets, **held_out}
-    evaluate = _model(loaded, ranges, list(moments), until, params)
+    model, pool = _model_and_pool(
+        loaded, ranges, until, params, workers=workers, scheduler=scheduler
+    )
+    tried = count(1)
+
+    def evaluate(point: Any, chosen: range) -> list[float]:
+        ((_, means),) = model.means(pool, [tuple(point.tolist())], chosen, list(moments))
+        return means
 
     def distance(point: Any) -> float:
         pairs = zip(evaluate(point, range(seeds)), targets.values(), strict=False)
+        show(min(next(tried), evaluations), evaluations)
         return sum(((value - target) / (abs(target) or 1)) ** 2 for value, target in pairs)
 
-    best = direct(
-        distance, Bounds(*np.array(list(ranges.values()), dtype=float).T), maxfun=evaluations
-    ).x
+    bounds = Bounds(*np.array(list(ranges.values()), dtype=float).T)
     table = pd.DataFrame({"target": moments})
-    table["model"] = evaluate(list(best), range(seeds, 2 * seeds))
+    with pool, progress_bar("Points") as show:
+        best = direct(distance, bounds, maxfun=evaluations).x
+        table["model"] = evaluate(best, range(seeds, 2 * seeds))
     return Calibration(
         _typed(loaded, ranges, list(best)), table.loc[list(targets)], table.loc[list(held_out)]
     )

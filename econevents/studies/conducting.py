@@ -28,8 +28,10 @@ from econevents.simulation import Simulation, Source
 from econevents.studies import executors
 from econevents.studies.designs import Study
 from econevents.studies.planning import Job, check_names, prepare
+from econevents.studies.progress import progress_bar
 from econevents.studies.results import StudyResult
 from econevents.studies.resuming import resuming
+from econevents.studies.workers import Files, Workers, check_count
 
 log = logging.getLogger("econevents")
 
@@ -67,8 +69,7 @@ def run_study(
             )
     if earlier and not private:
         job = job_for(scenario, study, seeds, futures, until, models, params, earlier)
-    if workers < 1:
-        raise InputError(f"workers={workers} cannot be used: it must be 1 or more.")
+    check_count(workers)
     job = resuming(job, StudyFolder(root)) if is_study(root) else job
     check_names(job)
     is_new = _claim(root, job.plan)
@@ -76,13 +77,12 @@ def run_study(
         with FileLock(root / ".lock", timeout=0):
             folder = StudyFolder(root)
             todo = [each for each in job.plan.replications() if not folder.is_done(each)]
-            with _reported(root):
+            with _reported(root), progress_bar("Replications", progress) as show:
                 is_proven = not todo and (root / "effects.csv").exists()
                 is_proven = is_proven or _prove(job, folder)
                 for done, _ in enumerate(_execute(job, todo, root, workers, scheduler, llm), 1):
                     is_proven = is_proven or _prove(job, folder)
-                    if progress:
-                        progress(done, len(todo))
+                    show(done, len(todo))
                 _show_failures(folder)
     except Timeout:
         raise InputError(f"Another process is running the study in {root}. Wait for it.") from None
@@ -193,22 +193,21 @@ def _execute(
             executors.attempt(job, replication, root, llm)
             yield
         return
-    finished = (
-        executors.on_cluster(job, todo, scheduler)
-        if scheduler
-        else executors.in_processes(job, todo, workers)
-    )
-    for replication, files in finished:
-        folder = replication_path(root, replication)
-        for earlier in [path for path in folder.glob("*") if path.is_dir()]:
-            discard(earlier)  # an earlier attempt's, which this one replaces
-        (folder / "failure.txt").unlink(missing_ok=True)
-        # What vouches for other files is written after them.
-        for name in sorted(files, key=lambda n: (n == "readings.parquet", n.endswith("run.json"))):
-            if not (folder / name).resolve().is_relative_to(folder.resolve()):
-                raise InputError(f"A worker sent the file {name}, which is outside the study.")
-            write_file(folder / name, files[name])
-        yield
+    with Workers(executors.Remotely(job), workers, scheduler) as pool:
+        for replication, files in pool.each(todo):
+            _receive(replication_path(root, replication), files)
+            yield
+
+
+def _receive(folder: Path, files: Files) -> None:
+    for earlier in [path for path in folder.glob("*") if path.is_dir()]:
+        discard(earlier)  # an earlier attempt's, which this one replaces
+    (folder / "failure.txt").unlink(missing_ok=True)
+    # What vouches for other files is written after them.
+    for name in sorted(files, key=lambda n: (n == "readings.parquet", n.endswith("run.json"))):
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"A worker sent the file {name}, which is outside the study.")
+        write_file(folder / name, files[name])
 
 
 def estimate_study(job: Job, llm: LLM) -> Estimate:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 from econevents.causal.interventions import listed
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
-from econevents.engine.measuring import census, label_of
+from econevents.engine.measuring import label_of
 from econevents.engine.times import When, time_text
 from econevents.minds.llm.settings import LLM
 from econevents.runs.reading import with_dates
+from econevents.runs.tape import Tape
 from econevents.simulation import Checkpoint, Do, Simulation, Source
-from econevents.studies.pairs import Unrecorded, run_arms
+from econevents.studies.futures import ARMS, Futures, Pair
+from econevents.studies.pairs import Unrecorded
+from econevents.studies.progress import Show, progress_bar
+from econevents.studies.workers import Workers, check_count
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_ARMS = ("control", "treated")
+log = logging.getLogger("econevents")
 
 
 def effect(
@@ -33,6 +37,8 @@ def effect(
     futures: int = 20,
     llm: LLM | None = None,
     progress: Callable[[int], object] | None = None,
+    workers: int = 1,
+    scheduler: str | None = None,
 ) -> Effect:
     """What the interventions in `do`, and the parts that `scenario` adds, change by `until`.
 
@@ -40,10 +46,11 @@ def effect(
     luck to come in this one town; other seeds give other towns. `progress` is told how many
     futures are done. A model's replies go onto the simulation's tape, so that no arm and no later
     call pays for one again. It raises CheckError if an unchanged branch does not repeat itself.
+
+    `workers` processes, or the Dask cluster at `scheduler`, share the futures between them.
     """
     import pandas as pd
 
-    from econevents.analysis.comparison import side_by_side
     from econevents.analysis.nulls import same_until
     from econevents.proving import require_repeatable
 
@@ -65,7 +72,6 @@ def effect(
         changes = [each.text.removesuffix(f"@{time_text(start.time)}") for each in parsed]
     for recipe in (base, treated):
         recipe.require_values(start.time, end)
-    totals = [name for name, metric in treated.scenario._metrics().items() if metric.cumulative]
     before = Unrecorded(start, base)
     treated.check_last_fork(before.world)
     treated.warn_of_idle_interventions(end)
@@ -73,53 +79,34 @@ def effect(
 
     texts = [[it.text for it in each._interventions()] for each in (base, treated)]
     params = treated.scenario._plain(treated.params)
-    pairs, outcomes, newcomers = [], [], []
-    alike = True
-    for future in range(futures):
-        recipes = (
-            base.fork(start.time, (), future),
-            base.fork(start.time, parsed, future, extension),
-        )
-        starts = {n: partial(Unrecorded, start, r) for n, r in zip(_ARMS, recipes, strict=True)}
-        control, changed = run_arms(starts, end, llm).values()
-        if future == 0:  # by now its replies are on the tape
-            require_repeatable(base, start.simulation._folder, start.time, end)
-        alike = alike and control.is_like(changed)
-        both = [arm.readings().drop(columns="label") for arm in (control, changed)]
-        readings = side_by_side(both[0], both[1], ["metric", "unit", "time"], _ARMS)
-        # A total that an arm lacks, such as the yield of a tax that it does not have, is zero.
-        is_total = readings["metric"].isin(totals)
-        readings.loc[is_total, list(_ARMS)] = readings.loc[is_total, list(_ARMS)].fillna(0.0)
-        pairs.append(readings.assign(future=future))
-        keys = ["outcome", "agent", "kind"]
-        each = side_by_side(_outcomes(control), _outcomes(changed), keys, _ARMS).assign(
-            future=future
-        )
-        is_new = ~each["agent"].isin(baseline.index)
-        outcomes.append(each[~is_new].drop(columns="kind"))
-        newcomers.append(each[is_new])
-        del control, changed  # two whole worlds
-        if progress:
-            progress(future + 1)
+    check_count(workers)
+    if (scheduler or workers > 1) and (
+        params.get("model") or Tape(start.simulation.path).path.exists()
+    ):
+        log.warning("With a model, the effect runs in this process, on one tape and one budget.")
+        workers, scheduler = 1, None
+    task = Futures(start, parsed, extension, end, llm)
+    found: dict[int, Pair] = {}
+    told: Show | None = (lambda done, _: progress(done)) if progress else None
+    with Workers(task, workers, scheduler) as pool, progress_bar("Futures", told) as show:
+        for future, pair in pool.each(range(futures)):
+            if not found:  # by now the first one's replies are on the tape
+                require_repeatable(base, start.simulation._folder, start.time, end)
+            found[future] = pair
+            show(len(found), futures)
+    pairs = [found[future] for future in range(futures)]
+    alike = all(pair.is_alike for pair in pairs)
+    outcomes = pd.concat([pair.outcomes for pair in pairs], ignore_index=True)
+    is_new = ~outcomes["agent"].isin(baseline.index)
     changes += [extension.name] if extension else []
     return Effect(
         " and ".join(changes) or "no change",
         start,
-        pd.concat(pairs, ignore_index=True),
-        pd.concat(outcomes, ignore_index=True),
+        pd.concat([pair.readings for pair in pairs], ignore_index=True),
+        outcomes[~is_new].drop(columns="kind").reset_index(drop=True),
         baseline,
-        pd.concat(newcomers, ignore_index=True),
+        outcomes[is_new].reset_index(drop=True),
         start.time if extension and not alike else same_until(texts, params, end_alike=alike),
-    )
-
-
-def _outcomes(arm: Unrecorded) -> pd.DataFrame:
-    import pandas as pd
-
-    names = arm.world.scenario._members("outcome")
-    rows = [(n, r["agent"], r["kind"], r[n]) for r in census(arm.world) for n in names if n in r]
-    return pd.DataFrame(rows, columns=["outcome", "agent", "kind", "value"]).astype(
-        {"value": float}
     )
 
 
@@ -205,7 +192,7 @@ class Effect:
         parts = [part for part in (self.outcomes, self._newcomers, expected) if part is not None]
         rows = pd.concat([part for part in parts if len(part)] or [self.outcomes])
         rows = rows.drop_duplicates(keys, ignore_index=True)
-        return rows.reindex(columns=[*keys, "kind", *_ARMS])
+        return rows.reindex(columns=[*keys, "kind", *ARMS])
 
     def plot(self, metrics: str | Sequence[str] | None = None) -> Figure:
         """The effects over time, on the named metrics or on all that have no units."""
