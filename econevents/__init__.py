@@ -3,6 +3,7 @@
 from econevents.discovery import load
 from econevents.engine import roles
 from econevents.engine.clock import Event
+from econevents.engine.crowds import Accounts, Crowd
 from econevents.engine.declarations import (
     Added,
     ParameterChanged,
@@ -45,11 +46,13 @@ __all__ = [
     "HOUR",
     "LLM",
     "Account",
+    "Accounts",
     "Added",
     "Agent",
     "Arm",
     "CheckError",
     "Checkpoint",
+    "Crowd",
     "Effect",
     "Event",
     "File",

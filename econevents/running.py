@@ -9,8 +9,9 @@ from time import monotonic
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import pass_through, world_at
 from econevents.causal.snapshots import snapshot, uncollected
+from econevents.engine.census import census
 from econevents.engine.driver import Driver
-from econevents.engine.measuring import census, labelled, measure
+from econevents.engine.measuring import labelled, measure
 from econevents.engine.world import World
 from econevents.minds.llm.oracle import Oracle
 from econevents.runs.reading import Mark
@@ -122,12 +123,14 @@ class Runner:
         rows: dict[str, list[tuple[object, ...]]] = {"accounts": [], "stocks": []}
         for account in self._driver.accounts():
             rows["stocks" if account.good else "accounts"].append((world.now, *account.row()))
+        for bank in self._driver.banks():
+            rows["stocks" if bank.good else "accounts"].append((world.now, bank.rows()))
         readings = measure(world)
         measured = world.now % world.scenario.measure_every == 0
         rows["metrics"] = [] if measured else [(world.now, *reading) for reading in readings]
         for name, ending in rows.items():
             folder.end_with(name, records[name].columns, ending)
-        folder.replace_table("agents", world.now, census(world))
+        folder.write_agents("agents", world.now, census(world))
         folder.info.metrics = labelled(readings)
         folder.info.status = status
         folder.account_for_tape()
@@ -145,7 +148,7 @@ class Runner:
 
     def note_baseline(self) -> None:
         """The agents and the metrics before any change."""
-        self.folder.replace_table("baseline", self.world.now, census(self.world))
+        self.folder.write_agents("baseline", self.world.now, census(self.world))
         self.folder.info.metrics_at_fork = labelled(measure(self.world))
 
 
@@ -158,7 +161,8 @@ def advance_unrecorded(world: World, until: int) -> None:
 
 
 def _waiting_cells(world: World, but: str | None = None) -> int:
-    return sum([len(each.cells) for name, each in Driver(world).records.items() if name != but])
+    records = Driver(world).records.items()
+    return sum([len(each.cells) + each.bulk for name, each in records if name != but])
 
 
 def discard_rows(world: World, keep: str | None = None) -> None:

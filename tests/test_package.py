@@ -10,7 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PUBLIC = {
     "econevents": """
-        DAY HOUR LLM Account Added Agent Arm CheckError Checkpoint Effect Event File InputError
+        DAY HOUR LLM Account Accounts Added Agent Arm CheckError Checkpoint Crowd Effect Event File
+        InputError
         ParameterChanged Part Refused Removing Result Scenario ScenarioError Series
         Simulation StoppedError
         Study Table World action derived effect flow grid intervention load metric needs observation

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from econevents.analysis.comparison import DESCRIPTIVE, Divergence, earliest, first_difference
-from econevents.engine.measuring import CLASS
+from econevents.engine.census import CLASS
 from econevents.runs.environment import earlier_code, is_native, parent_code, tolerance
 from econevents.runs.reading import Run, classes_of
 

@@ -16,6 +16,7 @@ from econevents.causal.arrays import Memory
 from econevents.causal.classes import Classes
 from econevents.engine.clock import Event
 from econevents.engine.contents import alike
+from econevents.engine.crowds import Accounts
 from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
 from econevents.engine.state import Replaced, Stateful
@@ -122,6 +123,15 @@ class Decoder:
 
     def _read_account(self, index: int) -> Account:
         return self._accounts[index]
+
+    def _read_seat(self, bank: list[Any], place: int) -> Any:
+        return self._decode(bank)[place]
+
+    def _read_accounts(self, base: list[Any], places: bytes | None) -> Any:
+        accounts = self._keep(Accounts(()))
+        accounts._base = self._decode(base)
+        accounts._places = None if places is None else np.frombuffer(places, "<i8")
+        return accounts
 
     def _read_member(self, name: str, before: int = 0) -> Stateful:
         self._unfinished += 1

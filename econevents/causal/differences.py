@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
+import numpy as np
+
 from econevents.causal.snapshots import snapshot, unpack
+from econevents.engine.census import census
 from econevents.engine.driver import Driver
-from econevents.engine.measuring import census, labelled, measure
+from econevents.engine.measuring import labelled, measure
 from econevents.engine.parameters import shown
 from econevents.engine.world import World
 
@@ -100,10 +103,31 @@ def in_readings(first: World, second: World, near: float) -> str | None:
     """The first metric, attribute or outcome that differs."""
     if found := in_values(labelled(measure(first)), labelled(measure(second)), near):
         return f"the metric {found}"
-    for a, b in zip(census(first), census(second), strict=False):
+    ours, theirs = census(first), census(second)
+    pairs = list(zip(ours.rows, theirs.rows, strict=False))
+    for a, b in zip(ours.crowds, theirs.crowds, strict=False):
+        pairs += _unlike_members(a, b)
+    for a, b in pairs:
         if a != b and (found := in_values(a, b, near)):
             return f"for {a['agent']}, {found}"
     return None
+
+
+def _unlike_members(first: dict[str, Any], second: dict[str, Any]) -> list[tuple[Any, Any]]:
+    """The rows of the members of two crowds that are not plainly equal."""
+    if first["agent"] != second["agent"]:
+        a, b = ({"agent": str(row["agent"]), "size": row["agent"].size} for row in (first, second))
+        return [(a, b)]
+    differs = np.zeros(first["agent"].size, bool)
+    for name in {*first, *second} - {"agent"}:
+        x, y = first.get(name), second.get(name)
+        differs |= (x != y) & ((x == x) | (y == y))  # NaN equals nothing
+    return [(_member(first, place), _member(second, place)) for place in np.flatnonzero(differs)]
+
+
+def _member(crowd: dict[str, Any], place: Any) -> dict[str, Any]:
+    own = {name: each[place].item() for name, each in crowd.items() if type(each) is np.ndarray}
+    return crowd | own | {"agent": crowd["agent"].text(place)}
 
 
 def in_values(first: Mapping[str, Any], second: Mapping[str, Any], near: float) -> str | None:

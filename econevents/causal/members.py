@@ -13,7 +13,7 @@ from econevents.causal.values import TOO_DEEP, Encoder
 from econevents.engine.constants import shown
 from econevents.engine.driver import Driver
 from econevents.engine.errors import ScenarioError
-from econevents.engine.ledger import Account
+from econevents.engine.ledger import Account, Bank
 from econevents.engine.state import Agent, Stateful
 from econevents.engine.world import World
 
@@ -23,7 +23,7 @@ Old = dict[Any, dict[str, Any]]
 _MOST_TRIES = 10
 
 
-def save(world: World) -> tuple[dict[str, Any], dict[Account, int]]:
+def save(world: World) -> tuple[dict[str, Any], dict[Account | Bank, int]]:
     """These entries of a checkpoint, and the numbers by which they refer to accounts."""
     driver = Driver(world)
     with driver.watch.checking() as changed:

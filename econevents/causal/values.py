@@ -23,9 +23,10 @@ from econevents.causal.kinds import PLAIN, Layout, UnsavableError, layout_of
 from econevents.engine.clock import Event
 from econevents.engine.constants import Constants, shown
 from econevents.engine.contents import bases_of, is_graph, uncached_attributes
+from econevents.engine.crowds import Accounts
 from econevents.engine.declarations import derived
 from econevents.engine.driver import Driver
-from econevents.engine.ledger import Account
+from econevents.engine.ledger import Account, Bank, Seat
 from econevents.engine.sets import in_order, usual_order
 from econevents.engine.state import Agent, Replaced, Stateful
 from econevents.engine.world import World
@@ -46,7 +47,8 @@ class Encoder:
         self._types, self._present = world.scenario._types, Driver(world).agents
         self._constants = constants.names
         self._changed = changed.keys() & constants.names.keys()
-        self.accounts = {account: index for index, account in enumerate(Driver(world).accounts())}
+        held: list[Account | Bank] = [*Driver(world).accounts(), *Driver(world).banks()]
+        self.accounts = {account: index for index, account in enumerate(held)}
         """The open accounts, then the closed ones that something still refers to."""
         self.departed: dict[Agent, int] = {}
         """Removed agents that something still refers to, and how many had their id before."""
@@ -117,8 +119,8 @@ class Encoder:
 
     def _encode(self, value: Any) -> Any:
         kind: Any = type(value)
-        if kind is Account:
-            return ["account", self.accounts.setdefault(value, len(self.accounts))]
+        if kind is Account or kind is Bank or kind is Seat:
+            return self._account(value)
         if (key := id(value)) in self._seen:
             return ["same", self._seen[key]]
         path = self._path
@@ -142,6 +144,11 @@ class Encoder:
         encoded = self._changeable(value)
         path.pop()
         return encoded
+
+    def _account(self, account: Account | Bank) -> list[Any]:
+        if type(account) is Seat:
+            return ["seat", self._account(account.bank), account.place]
+        return ["account", self.accounts.setdefault(account, len(self.accounts))]
 
     def _empty(self, value: Any) -> Any:
         """What a restore can make at once and fill in later."""
@@ -237,6 +244,9 @@ class Encoder:
         if kind is np.ndarray:
             self._arrays[self._seen[id(value)]] = value
             return ["array", *_array(value)]
+        if kind is Accounts:
+            places = None if value._places is None else value._places.astype("<i8").tobytes()
+            return ["accounts", self._encode(value._base), places]
         if kind is Event:
             call = self._all((value.target, value.payload))
             return ["event", value.time, value.handler, value.number, value.pending, *call]

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
+from econevents.engine.blocks import Numbered
 from econevents.engine.clock import FORK, Event
 from econevents.engine.hidden_state import Watch
-from econevents.engine.ledger import Account
+from econevents.engine.ledger import Account, Bank
 from econevents.engine.recording import Record
 from econevents.engine.state import Agent, Part, Stateful
 from econevents.engine.world import World
@@ -56,6 +59,10 @@ class Driver:
         """The open ones, of money and of goods."""
         return self.world._ledger.accounts()
 
+    def banks(self) -> list[Bank]:
+        """Likewise those of crowds."""
+        return list(self.world._ledger.banks)
+
     def check_books(self) -> None:
         self.world._ledger.check()
 
@@ -100,13 +107,15 @@ class Driver:
         """What the scenario has set on the world itself."""
         return self.world._added()
 
-    def bookkeeping(self, numbers: Mapping[Account, int]) -> dict[str, Any]:
+    def bookkeeping(self, numbers: Mapping[Account | Bank, int]) -> dict[str, Any]:
         """The engine's own state as plain values, with accounts in the order of `numbers`."""
         world = self.world
         world._check_params()
         return {
             "accounts": [
-                (a.id, a.owner, a.sector, a.good, a.floor, a.opening, a.balance, a.is_open)
+                _bank_row(a)
+                if isinstance(a, Bank)
+                else (a.id, a.owner, a.sector, a.good, a.floor, a.opening, a.balance, a.is_open)
                 for a in numbers
             ],
             "owned": {
@@ -137,10 +146,12 @@ class Driver:
         """Bring in a part without building it."""
         self.world._install(part)
 
-    def restore_books(self, state: Mapping[str, Any]) -> list[Account]:
+    def restore_books(self, state: Mapping[str, Any]) -> list[Any]:
         """The first half of undoing `bookkeeping`, which comes before the agents."""
         ledger = self.world._ledger
-        accounts = [Account(*row) for row in state["accounts"]]
+        accounts: list[Any] = [
+            Account(*row) if type(row[0]) is str else _bank(row) for row in state["accounts"]
+        ]
         # Books are listed in the order of their first accounts, which may since have closed.
         ledger.books.update((good, {}) for good, _ in state["issued"])
         for account in accounts:
@@ -177,3 +188,14 @@ class Driver:
         for name, rows in state["unhashed"].items():
             if name in self.records:
                 self.records[name].packed += rows
+
+
+def _bank_row(bank: Bank) -> tuple[Any, ...]:
+    arrays = [array.astype("<i8").tobytes() for array in (bank.opening, bank.balance)]
+    return (tuple(bank.id), bank.owner, bank.sector, bank.good, bank.floor, *arrays, bank.is_open)
+
+
+def _bank(row: list[Any]) -> Bank:
+    label, owner, sector, good, floor, *arrays, is_open = row
+    opening, balance = (np.frombuffer(data, "<i8").astype(np.int64) for data in arrays)
+    return Bank(Numbered(*label), owner, sector, good, floor, opening, balance, is_open)

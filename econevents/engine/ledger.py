@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
+from econevents.engine.blocks import Block, Numbered
 from econevents.engine.errors import CheckError, InputError, ScenarioError
 from econevents.engine.recording import LARGEST, Recorder, Timed, size_of
 from econevents.engine.results import OK, Result
@@ -70,6 +72,58 @@ class Account:
         return row if self.good is None else (*row, self.good)
 
 
+@dataclass(eq=False, repr=False)
+class Bank:
+    """The like accounts of all members of a crowd, which is their `owner`, as arrays."""
+
+    id: Numbered
+    owner: str | None
+    sector: str | None
+    good: str | None
+    floor: int
+    opening: NDArray[np.int64]
+    balance: NDArray[np.int64]
+    is_open: bool = True
+    seats: dict[int, "Seat"] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.id.size
+
+    def __getitem__(self, place: int) -> "Seat":
+        return self.seats.get(place) or self.seats.setdefault(place, Seat(self, place))
+
+    def rows(self) -> Block:
+        """Its rows in the table of accounts, or of stocks."""
+        owners = self.owner and Numbered(self.owner, len(self))
+        row = (self.id, owners, self.sector or "other", False, -self.floor)
+        good = () if self.good is None else (self.good,)
+        return Block(len(self), (*row, self.opening, self.balance.copy(), *good))
+
+
+class Seat(Account):
+    """One account of a bank, which serves wherever an ordinary one does."""
+
+    __slots__ = ("bank", "place")
+
+    def __init__(self, bank: Bank, place: int) -> None:
+        self.bank, self.place, self.id = bank, place, bank.id.text(place)
+        self.good, self.floor, self.opening = bank.good, bank.floor, int(bank.opening[place])
+        self.follow_bank()
+
+    def follow_bank(self) -> None:
+        bank = self.bank
+        self.owner = bank.owner and Numbered(bank.owner, len(bank)).text(self.place)
+        self.sector, self.is_open = bank.sector, bank.is_open
+
+    @property
+    def balance(self) -> int:
+        return int(self.bank.balance[self.place])
+
+    @balance.setter
+    def balance(self, amount: int) -> None:
+        self.bank.balance[self.place] = amount
+
+
 Leg = tuple[Account, Account, int, str]
 
 
@@ -94,20 +148,27 @@ class Ledger:
         self.books: dict[str | None, dict[Account, None]] = {}
         """The open accounts of each good, in order of opening. Money is the good `None`."""
         self.issued: defaultdict[str | None, int] = defaultdict(int)
+        self.banks: dict[Bank, None] = {}
+        self.transactions = recorder.declare("transactions", _LEG_COLUMNS)
+        self.goods = recorder.declare("goods", _GOODS_COLUMNS)
         self._clock = clock
-        self._money = recorder.declare("transactions", _LEG_COLUMNS).cells
-        self._goods = recorder.declare("goods", _GOODS_COLUMNS).cells
+        self._money, self._goods = self.transactions.cells, self.goods.cells
         self._closed_accounts = recorder.declare("accounts", ACCOUNT_COLUMNS, hashed=False)
         self._closed_stocks = recorder.declare("stocks", STOCK_COLUMNS, hashed=False)
 
     def accounts(self) -> list[Account]:
         return [account for book in self.books.values() for account in book]
 
-    def open(self, account: Account) -> None:
-        if (issued := self.issued[account.good] + account.opening) > LARGEST:
+    def open(self, account: Account | Bank) -> None:
+        book = self.books.setdefault(account.good, {})
+        opening = sum(account.opening.tolist()) if isinstance(account, Bank) else account.opening
+        if (issued := self.issued[account.good] + opening) > LARGEST:
             what = f"the opening balances of {account.good or 'money'} come to {size_of(issued)}"
-            raise self._past_limit(what, LARGEST)
-        self.books.setdefault(account.good, {})[account] = None
+            raise self.past_limit(what, LARGEST)
+        if isinstance(account, Bank):
+            self.banks[account] = None
+        else:
+            book[account] = None
         self.issued[account.good] = issued
 
     def lengths(self) -> tuple[int, int]:
@@ -119,14 +180,19 @@ class Ledger:
         account.id = name
 
     def close(self, account: Account) -> None:
-        if account.balance:
-            raise ScenarioError(
-                f"{account.id} still holds {account.balance} {account.good or 'minor units'}. "
-                "Pay its balance to someone first: nothing may vanish."
-            )
+        _require_empty(account)
         del self.books[account.good][account]
         account.is_open = False
         (self._closed_stocks if account.good else self._closed_accounts).add(*account.row())
+
+    def close_bank(self, bank: Bank) -> None:
+        for place in np.flatnonzero(bank.balance)[:1].tolist():
+            _require_empty(bank[place])
+        del self.banks[bank]
+        bank.is_open = False
+        for seat in bank.seats.values():
+            seat.follow_bank()
+        (self._closed_stocks if bank.good else self._closed_accounts).add_block(bank.rows())
 
     def pay(self, payer: Account, payee: Account, amount: int, kind: str = "payment") -> Result:
         """Move `amount` minor units, unless the payer is short. Paying zero leaves no trace."""
@@ -139,7 +205,7 @@ class Ledger:
             return self.post([(payer, payee, amount, kind)])
         if (left := payer.balance - amount) < payer.floor and payer is not payee:
             if payer.floor == -LIMIT:
-                raise self._exhausted(payer)
+                raise self.exhausted(payer)
             return INSUFFICIENT_FUNDS
         payer.balance = left
         payee.balance += amount
@@ -163,7 +229,7 @@ class Ledger:
                     giver.balance += amount
                     taker.balance -= amount
                 if payer.floor == -LIMIT:
-                    raise self._exhausted(payer)
+                    raise self.exhausted(payer)
                 return INSUFFICIENT_FUNDS if payer.good is None else OUT_OF_STOCK
         if legs:
             self.postings += 1
@@ -185,27 +251,36 @@ class Ledger:
                 f"the opening money and all payments so far, of which {kind!r} is the largest "
                 f"kind, come to {size_of(turnover)} minor units"
             )
-            raise self._past_limit(what, LARGEST)
+            raise self.past_limit(what, LARGEST)
         for good, book in self.books.items() if goods else [(None, self.books.get(None, {}))]:
             balances = [account.balance for account in book]
-            if gap := sum(balances) - self.issued[good]:
+            banked = sum([int(bank.balance.sum()) for bank in self.banks if bank.good == good])
+            if gap := sum(balances) + banked - self.issued[good]:
                 raise CheckError(
                     f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "
                     f"{gap}. Some code has set a `balance`: use world.pay or world.post instead."
                 )
             if good is not None and (most := max(balances, default=0)) > LARGEST:
                 name = list(book)[balances.index(most)].id
-                raise self._past_limit(f"{name} holds {size_of(most)} {good}", LARGEST)
+                raise self.past_limit(f"{name} holds {size_of(most)} {good}", LARGEST)
 
-    def _exhausted(self, account: Account) -> InputError:
+    def exhausted(self, account: Account | Bank) -> InputError:
         """An outside account is never short, so its floor must not pass for a refusal."""
         what = f"the outside account {account.id} would owe too many"
-        return self._past_limit(f"{what} {account.good or 'minor units'}", LIMIT)
+        return self.past_limit(f"{what} {account.good or 'minor units'}", LIMIT)
 
-    def _past_limit(self, what: str, limit: int) -> InputError:
+    def past_limit(self, what: str, limit: int) -> InputError:
         return InputError(
             f"At {time_text(self._clock.now)} {what}. The books are exact only up to their limit "
             f"of {size_of(limit)}. {_COUNT_LESS}"
+        )
+
+
+def _require_empty(account: Account) -> None:
+    if account.balance:
+        raise ScenarioError(
+            f"{account.id} still holds {account.balance} {account.good or 'minor units'}. "
+            "Pay its balance to someone first: nothing may vanish."
         )
 
 
@@ -214,10 +289,11 @@ def _checked(legs: Sequence[Leg]) -> list[Leg]:
     moving = []
     for leg in legs:
         payer, payee, amount, kind = leg
-        if type(payer) is not Account or type(payee) is not Account or type(kind) is not str:
+        if not (isinstance(payer, Account) and isinstance(payee, Account) and type(kind) is str):
             raise ScenarioError(
                 f"A payment takes two accounts, an amount and a kind as text, not {leg!r}. "
-                "For an agent, give one of its accounts, such as `person.wallet`."
+                "For an agent, give one of its accounts, such as `person.wallet`. For a crowd's, "
+                "use world.pay_each."
             )
         if payer.good != payee.good or not (payer.is_open and payee.is_open):
             raise ScenarioError(

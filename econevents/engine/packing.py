@@ -5,12 +5,15 @@ from typing import Any
 
 from msgspec import msgpack
 
+from econevents.engine.blocks import Block
 from econevents.engine.errors import InputError
 
 _PIECE_BYTES = 2**25
 
 
 def _plain(value: object) -> object:
+    if type(value) is Block:
+        return value.fingerprint()
     for kind in (str, float, int):  # such as NumPy's own text and floats
         if isinstance(value, kind):
             return kind(value)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from econevents.engine.blocks import Block
 from econevents.engine.errors import ScenarioError
 from econevents.engine.packing import packed
 
@@ -39,6 +40,8 @@ class Record:
         self.columns = {"time": int, **columns}
         self.hashed = hashed
         self.cells: list[Any] = []
+        self.bulk = 0
+        """How many more cells its waiting blocks stand for."""
         self._types = tuple(columns.values())
         self._wholes = [index for index, kind in enumerate(self._types) if kind is int]
         self._clock = clock
@@ -55,6 +58,11 @@ class Record:
                 raise self._too_large(list(self.columns)[index + 1], value)
         self.cells.append(self._clock.now)
         self.cells += values
+
+    def add_block(self, block: Block) -> None:
+        """Add many rows. They wait as one, which has the block in its second cell."""
+        self.cells += (self._clock.now, block, *[None] * (len(self.columns) - 2))
+        self.bulk += block.size * len(self.columns)
 
     def _too_large(self, column: str, value: int) -> ScenarioError:
         return ScenarioError(
@@ -97,7 +105,7 @@ class Record:
         width = len(self.columns)
         columns = {name: self.cells[index::width] for index, name in enumerate(self.columns)}
         self.cells.clear()
-        self._packed_cells = 0
+        self._packed_cells = self.bulk = 0
         return columns
 
 

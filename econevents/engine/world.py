@@ -13,14 +13,19 @@ from decimal import ROUND_HALF_UP, Decimal
 from types import SimpleNamespace
 from typing import Any, TypeVar, overload
 
+import numpy as np
 import simpy
+from numpy.typing import ArrayLike, NDArray
 
-from econevents.engine.accounts import Owners, sector_of
+from econevents.engine.accounts import Owners, require_one_each, sector_of
+from econevents.engine.batches import Legs, post_each, wholes
+from econevents.engine.blocks import Numbered
 from econevents.engine.clock import CLOSE, OPEN, Clock, Event
+from econevents.engine.crowds import Accounts, Crowd, checked_size
 from econevents.engine.declarations import Added, Metric, Param, ParameterChanged, Removing
 from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.hidden_state import Watch
-from econevents.engine.ledger import LIMIT, Account, Ledger, whole
+from econevents.engine.ledger import LIMIT, Account, Bank, Ledger, whole
 from econevents.engine.luck import Luck, key_of
 from econevents.engine.measuring import measure
 from econevents.engine.needs import owner_name
@@ -143,11 +148,7 @@ class World:
         give its `owner` and a `name`.
         """
         balance, credit = whole(balance, "A balance"), whole(credit, "A credit limit")
-        if balance and not self._building:
-            raise ScenarioError(
-                "After the build an account opens empty, since every unit needs a payer. "
-                "Open it, then pay into it, perhaps from an account with outside=True."
-            )
+        self._require_payer(bool(balance))
         if owner is None:
             label, held_by = self._next_id("account"), None
         else:
@@ -165,6 +166,69 @@ class World:
             self.pay(source, account, balance, "endowment")
         return account
 
+    def open_accounts(
+        self,
+        count: int,
+        balance: ArrayLike = 0,
+        *,
+        sector: str | None = None,
+        credit: int = 0,
+        good: str | None = None,
+        owner: Crowd | None = None,
+        name: str = "account",
+    ) -> Accounts:
+        """As `open_account`, for each member of a crowd. `balance` is one for all, or one each."""
+        count, credit = checked_size(count, "A count of accounts"), whole(credit, "A credit limit")
+        if (balances := wholes(balance, "A balance")).shape not in ((), (count,)):
+            raise ScenarioError(f"{count} accounts cannot open with {len(balances)} balances.")
+        self._require_payer(bool(balances.any()))
+        if owner is None:
+            label, held_by = Numbered(self._next_id("account"), count), None
+        else:
+            require_one_each(owner, count, name)
+            label, held_by = Numbered(owner.id, count, f".{name}"), owner.id
+            sector = sector or sector_of(owner)
+            if any(bank.id == label for bank in self._owners.banks_of(owner)):
+                raise ScenarioError(f"There are accounts called {label} already.")
+        opening = np.full(count, 0 if self.now else balances, np.int64)
+        bank = Bank(label, held_by, sector, good, -credit, opening, opening.copy())
+        self._ledger.open(bank)
+        self._owners.opened(bank)
+        accounts = Accounts._of(bank, None)
+        if self.now and balances.any():
+            source = self.open_account(outside=True, good=good, sector="endowments")
+            self.pay_each(source, accounts, balances, "endowment")
+        return accounts
+
+    def _require_payer(self, is_endowed: bool) -> None:
+        if is_endowed and not self._building:
+            raise ScenarioError(
+                "After the build an account opens empty, since every unit needs a payer. "
+                "Open it, then pay into it, perhaps from an account with outside=True."
+            )
+
+    def pay_each(
+        self,
+        payers: Account | Accounts,
+        payees: Account | Accounts,
+        amounts: ArrayLike,
+        kind: str = "payment",
+    ) -> NDArray[np.bool_]:
+        """Make many payments, and say which were made. One account or amount serves them all.
+
+        Nothing received in a batch can be spent in it. A payer's payments are taken in order, and
+        are refused from the first that it cannot cover.
+        """
+        return post_each(self._ledger, [(payers, payees, amounts, kind)])
+
+    def post_each(self, legs: Legs) -> NDArray[np.bool_]:
+        """Make many postings, each with all of these legs or none, and say which were made.
+
+        The legs are tried in turn as by `pay_each`, among the postings not yet refused. What an
+        earlier leg has set aside stays so, even if a later one refuses that posting.
+        """
+        return post_each(self._ledger, legs)
+
     def accounts(self, owner: Agent | Part) -> Sequence[Account]:
         """The accounts, of money and of goods, that belong to an agent or a part."""
         return self._owners.accounts.get(owner.id, ())
@@ -176,6 +240,8 @@ class World:
         """
         if not isinstance(agent, Agent) or hasattr(agent, "id"):
             raise ScenarioError(f"world.add takes a new instance of an ee.Agent, not {agent!r}.")
+        if isinstance(agent, Crowd):
+            agent.size = checked_size(agent.size, "A crowd's size")
         self._attach(agent, self._next_id(agent._kind) if name is None else f"{agent._kind}-{name}")
         self._admit(agent)
         self._owners.adopt(agent)
@@ -189,8 +255,7 @@ class World:
             raise ScenarioError(f"{agent.id} has been removed already.")
         if self._reactions[Removing]:
             self.announce(Removing(agent))
-        for account in self._owners.accounts.pop(agent.id, ()):
-            self._ledger.close(account)
+        self._owners.close_all(agent)
         self._population.remove(agent)
         self._wakeups.remove(agent)
         agent._present, agent.busy_until = False, FOREVER

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from econevents.engine import roles
+from econevents.engine.census import Describes
 from econevents.engine.clock import Event
 from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import (
@@ -24,7 +25,6 @@ from econevents.engine.declarations import (
 from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
 from econevents.engine.luck import Random
-from econevents.engine.measuring import Describes
 from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, WEEK

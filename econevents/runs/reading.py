@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from econevents.engine.census import CLASS
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
-from econevents.engine.measuring import CLASS
 from econevents.engine.times import FOREVER
 from econevents.runs.conventions import Schema, completed
 from econevents.runs.roles import Roles

@@ -5,26 +5,26 @@ checkpoint always tells which rows count, whenever the writer or the power may h
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from econevents.engine.census import Census
 from econevents.engine.errors import InputError
 from econevents.engine.files import PARTIAL, write_file
 from econevents.engine.recording import Columns, Record
+from econevents.runs.arrow import agents_table, drained, tables_of
 from econevents.runs.claiming import one_writer
 from econevents.runs.reading import COPY_AGAIN, FORMAT, STARTING, Mark, Run, RunInfo, begins_before
 from econevents.runs.seals import field_seals, file_seal, files_in
 from econevents.runs.tape import Tape
 
 FILE_ROWS = 100_000
-_ARROW = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_()}
 # Rows that describe the run's present end, and are replaced when it goes on. The other files are
 # named by their first row, so this one sorts last.
 _TAIL = "end.parquet"
@@ -78,7 +78,7 @@ class RunWriter(Run):
         """Take a record's waiting rows, and write them once they fill a file."""
         if record.cells or record.name not in self.rows:
             batches = self._batches.setdefault(record.name, [])
-            batches.append(_arrow(record.columns, record.drain()))
+            batches += drained(record)
             self.rows.setdefault(record.name, 0)
             if sum(map(len, batches)) >= FILE_ROWS:
                 self._write_batches(record.name)
@@ -94,15 +94,11 @@ class RunWriter(Run):
         self.rows[name] += len(table)
 
     def end_with(self, name: str, columns: Columns, rows: Sequence[Sequence[Any]]) -> None:
-        cells = {column: [row[index] for row in rows] for index, column in enumerate(columns)}
-        self._write_table(name, _TAIL, _arrow(columns, cells))
+        self._write_table(name, _TAIL, pa.concat_tables(tables_of(columns, rows)))
 
-    def replace_table(self, name: str, time: int, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Write a table whose rows need not all have the same columns."""
-        names = dict.fromkeys(chain(["agent", "kind"], *rows))
-        columns = {column: _column([row.get(column) for row in rows]) for column in names}
-        times = pa.array([time] * len(rows), pa.int64())
-        self._write_table(name, _TAIL, pa.table(columns | {"time": times}))
+    def write_agents(self, name: str, time: int, census: Census) -> None:
+        table = agents_table(census)
+        self._write_table(name, _TAIL, table.append_column("time", pa.repeat(time, len(table))))
 
     def _write_table(self, name: str, file: str, table: pa.Table) -> None:
         self.write(self.path / "tables" / name / file, _bytes(table))
@@ -160,14 +156,3 @@ def _bytes(table: pa.Table) -> Any:
     options = {"use_dictionary": others, "dictionary_pagesize_limit": 2**17}
     pq.write_table(table, buffer, write_statistics=["time"], column_encoding=numbers, **options)
     return buffer.getvalue()
-
-
-def _arrow(columns: Columns, cells: Mapping[str, list[Any]]) -> pa.Table:
-    return pa.table({name: pa.array(cells[name], _ARROW[kind]) for name, kind in columns.items()})
-
-
-def _column(values: list[Any]) -> pa.Array:
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError):  # such as numbers for one kind, text for another
-        return pa.array([None if value is None else str(value) for value in values])

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from econevents.causal.interventions import Intervention
+from econevents.engine.census import Census, census
 from econevents.engine.files import write_file
-from econevents.engine.measuring import census
 from econevents.engine.scenario import Scenario
 from econevents.minds.llm.settings import LLM
+from econevents.runs.arrow import agents_table
 from econevents.runs.writing import RunWriter
 from econevents.simulation import Checkpoint, Simulation
 from econevents.studies.pairs import Unrecorded, run_arms
@@ -81,8 +82,12 @@ class Futures:
 def _outcomes(arm: Unrecorded) -> pd.DataFrame:
     import pandas as pd
 
-    names = arm.world.scenario._members("outcome")
-    rows = [(n, r["agent"], r["kind"], r[n]) for r in census(arm.world) for n in names if n in r]
-    return pd.DataFrame(rows, columns=["outcome", "agent", "kind", "value"]).astype(
-        {"value": float}
-    )
+    names, counted = arm.world.scenario._members("outcome"), census(arm.world)
+    rows = [(n, r["agent"], r["kind"], r[n]) for r in counted.rows for n in names if n in r]
+    tables = [pd.DataFrame(rows, columns=["outcome", "agent", "kind", "value"])]
+    for crowd in counted.crowds:
+        members = agents_table(Census([], [crowd])).to_pandas()
+        own = [name for name in names if name in crowd]
+        tables += [members[["agent", "kind"]].assign(outcome=n, value=members[n]) for n in own]
+    filled = [table[tables[0].columns].astype({"value": float}) for table in tables if len(table)]
+    return pd.concat(filled, ignore_index=True) if filled else tables[0].astype({"value": float})

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from econevents.causal.lineage import Recipe
 from econevents.causal.replay import world_at
 from econevents.causal.snapshots import snapshot
+from econevents.engine.census import census
 from econevents.engine.driver import Driver
-from econevents.engine.measuring import census, label_of, labelled, measure
+from econevents.engine.measuring import label_of, labelled, measure
 from econevents.minds.llm.settings import LLM
 from econevents.running import advance_unrecorded
+from econevents.runs.arrow import agents_table
 from econevents.runs.reading import Run
 from econevents.runs.tape import Tape
 from econevents.simulation import Checkpoint, Simulation
@@ -51,13 +53,8 @@ class Unrecorded:
 
     def agents(self) -> pd.DataFrame:
         """As the table `agents` would have them now, by id."""
-        import pandas as pd
-
-        return (
-            pd.DataFrame(rows).set_index("agent")
-            if (rows := census(self.world))
-            else pd.DataFrame()
-        )
+        agents: pd.DataFrame = agents_table(census(self.world)).to_pandas().set_index("agent")
+        return agents
 
     def is_like(self, other: Unrecorded) -> bool:
         """In history and in state."""

@@ -10,12 +10,13 @@ from typing import Any
 from econevents.analysis.curves import dose_contrasts
 from econevents.causal.interventions import Intervention, parse_all, split_series
 from econevents.causal.lineage import Recipe
+from econevents.engine.census import census
 from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
-from econevents.engine.measuring import census
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import When, moment, time_text
+from econevents.runs.arrow import agents_table
 from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Plan
 from econevents.storing import source_hashes
 from econevents.studies.designs import Arm, Measure, Study
@@ -167,13 +168,12 @@ def check_names(job: Job) -> None:
     plan = job.plan
     if not (plan.by or plan.treated):
         return
-    import pandas as pd
 
     from econevents.analysis.groups import groups
 
     world = Recipe(job.scenario, 0, job.params[plan.control]).build()
     for name in plan.by if world.agents() else ():
-        groups(pd.DataFrame(census(world)).set_index("agent"), name)
+        groups(agents_table(census(world)).to_pandas().set_index("agent"), name)
     if plan.treated:
         (table, column), records = plan.treated, Driver(world).records
         if table not in records:

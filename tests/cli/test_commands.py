@@ -48,6 +48,7 @@ def test_list(cli):
         "attention",
         "bubble",
         "canal",
+        "crowd",
         "exchange",
         "governance",
         "herding",

@@ -27,6 +27,7 @@ SMALL = {
     "attention": ("26h", TOWN | {"sale_hours": (10, 20)}),
     "bubble": ("2d", {}),
     "canal": ("4y", {"residents": 270, "sea_route_year": 3}),
+    "crowd": ("1d", {"people": 5}),
     "exchange": ("1d", {"people": 5}),
     "governance": ("13mo", {}),
     "herding": ("2d", {}),

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from econevents.economy.town import data_notes, registers
+from econevents.engine.census import _TAKEN
 from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import derived, param, record
 from econevents.engine.errors import InputError
-from econevents.engine.measuring import _TAKEN
 from econevents.engine.needs import needs
 from econevents.engine.state import Agent, Part
 from econevents.engine.world import World
