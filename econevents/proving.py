@@ -6,6 +6,7 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from econevents.causal import differences
 from econevents.causal.edits import redefined_classes
@@ -16,7 +17,7 @@ from econevents.engine.errors import CheckError, InputError, ScenarioError, Unre
 from econevents.engine.times import time_text
 from econevents.engine.world import World
 from econevents.running import Runner, advance_unrecorded, discard_rows, step
-from econevents.runs.audit import Check
+from econevents.runs.audit import Check, books
 from econevents.runs.environment import (
     EDITED,
     FIRST_RELEASE,
@@ -129,6 +130,8 @@ def replay_checks(recipe: Recipe, run: Run) -> list[Check]:
         checks = [check("replay", problem, f"the same rows, and digest {run.info.digest[:12]}")]
         if problem:
             return checks
+        if run.info.left_out:
+            checks += [replace(each, name=f"rebuilt {each.name}") for each in books(again.folder)]
         restores.run_past_the_end()
     passed = f"{restores.count} restored, and each ran on as the unbroken run did"
     checks.insert(0, check("checkpoints", restores.problem, passed))

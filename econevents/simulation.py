@@ -27,7 +27,7 @@ from econevents.runs.claiming import require_unused
 from econevents.runs.reading import Run, with_dates
 from econevents.runs.tape import Tape
 from econevents.runs.writing import RunWriter
-from econevents.starting import require_reached, start_fork, start_run
+from econevents.starting import require_reached, start_again, start_fork, start_run
 from econevents.storing import note_changes, recipe_of
 
 if TYPE_CHECKING:
@@ -252,6 +252,15 @@ class Simulation:
         child = Simulation._of(start_fork(self._recipe, self._folder, recipe, out))
         child._llm = self._llm
         return child
+
+    def rebuild(self, out: str | Path | None = None) -> Simulation:
+        """This run made again from its recipe, with every table. Another digest is an error.
+
+        Use it on a run of a study that only measured.
+        """
+        again = Simulation._of(start_again(self._recipe, self._folder, out))
+        again._llm = self._llm
+        return again
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the run's tables, such as `transactions`, `accounts`, `actions` or `metrics`."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from econevents.causal.interventions import Changes, listed, split_series
 from econevents.causal.lineage import Recipe
-from econevents.causal.replay import digests_until, world_before
+from econevents.causal.replay import digests_until, pass_through, with_tape, world_before
 from econevents.causal.snapshots import snapshot
 from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError
@@ -73,8 +73,7 @@ def start_fork(
     recipe.require_values(time, until or time)
     world, mark = world_before(recipe, parent, time)
     recipe.check_last_fork(world)
-    private = [name for name, stored in parent.info.inputs.items() if stored.file is None]
-    with new_folder(recipe, out, private) as folder:
+    with new_folder(recipe, out, _private(parent)) as folder:
         info = folder.info
         info.until = parent.info.time if until is None else until
         info.checkpoint_every = parent.info.checkpoint_every
@@ -87,6 +86,38 @@ def start_fork(
         folder.inherit(parent, mark)
         folder.remember(parent)
     return _begun(Runner(recipe, world, folder))
+
+
+def start_again(recipe: Recipe, run: Run, out: Out) -> Runner:
+    """The same history in a new folder, with every table, by way of the digests that it had."""
+    run.require_closed()
+    run.require_intact()
+    if out is not None:
+        require_unused(Path(out))
+    world = with_tape(recipe.build(), run)
+    with new_folder(recipe, out, _private(run)) as folder:
+        info = folder.info
+        info.until, info.llm_access = run.info.time, run.info.llm_access
+        info.expected, info.parent_code = digests_until(run, 0, info.begins), run.info.parent_code
+        folder.inherit(run, None)
+        for path in sorted(run.path.glob("parent/*.parquet")):
+            run.require_intact(path)
+            folder.write(folder.path / "parent" / path.name, path.read_bytes())
+    runner = _begun(Runner(recipe, world, folder))
+    try:
+        with folder.locked():
+            pass_through(
+                world, digests_until(run, world.now, info.until), info.until, runner.advance
+            )
+            runner.close("finished")
+    except BaseException:
+        discard(folder.path)
+        raise
+    return runner
+
+
+def _private(run: Run) -> list[str]:
+    return [name for name, stored in run.info.inputs.items() if stored.file is None]
 
 
 def require_reached(parent: Run, time: int) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from econevents.engine.times import seconds
 from econevents.runs.reading import Run
+from econevents.runs.seals import file_seal
 from econevents.runs.studies import StudyFolder
 
 
@@ -97,5 +98,12 @@ def exact_until(folder: StudyFolder, weights: Mapping[str, float]) -> float:
 def _end_alike(runs: Sequence[Run]) -> bool:
     if len({run.info.digest for run in runs}) > 1:
         return False
-    paths = [run.checkpoint_path(mark) for run in runs for mark in run.marks[-1:]]
-    return all(path.is_file() for path in paths) and len({p.read_bytes() for p in paths}) == 1
+    seals = {_last_checkpoint(run) for run in runs}
+    return len(seals) == 1 and None not in seals
+
+
+def _last_checkpoint(run: Run) -> str | None:
+    """Its checksum, which a run that only measured has in the file's place."""
+    path = run.checkpoint_path(run.marks[-1])
+    stated = run.info.files.get(path.relative_to(run.path).as_posix())
+    return file_seal(path) if path.is_file() else stated

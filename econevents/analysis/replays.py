@@ -27,12 +27,13 @@ def _rows(run: Run, again: Run) -> Iterator[Divergence | None]:
         names |= set(again.table_names()) - DESCRIPTIVE
     else:
         names -= run.info.roles.tables_for("notes").keys()
+    names -= {*run.info.left_out}
     # A span at a time, between checkpoints, to bound the memory.
     times = sorted({0, *(mark.time for mark in run.marks), run.info.time + 1})
     for start, end in pairwise(times):
         yield earliest(run, again, names, start, end, tolerance(run.info))
     yield _differ("pulses", run, run.table("pulses"), again.table("pulses"))
-    for name in ("accounts", "stocks"):
+    for name in sorted({"accounts", "stocks"} - {*run.info.left_out}):
         ours, theirs = (each.table(name).sort_values(["time", "account"]) for each in (run, again))
         yield _differ(name, run, ours, theirs)
     yield _metrics("metrics", run, run.table("metrics"), again.table("metrics"))

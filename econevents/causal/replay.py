@@ -21,7 +21,7 @@ def world_before(recipe: Recipe, run: Run, time: int) -> tuple[World, Mark | Non
     marks = [mark for mark in run.marks if mark.time <= time]
     usable = [mark for mark in marks if mark.usable and run.checkpoint_path(mark).is_file()]
     start = usable[-1] if usable else None
-    if marks and marks[-1] is not start:
+    if marks and marks[-1] is not start and not run.info.left_out:
         reason = "A checkpoint is missing" if marks[-1].usable else "The scenario uses world.env"
         origin = time_text(start.time) if start else "the build"
         log.warning(

@@ -20,6 +20,7 @@ _COMMANDS: dict[str, Callable[..., Answer]] = {
     "run": simulating.run,
     "resume": simulating.resume,
     "fork": simulating.fork,
+    "rebuild": simulating.rebuild,
     "compare": inspecting.compare,
     "verify": inspecting.verify,
     "report": inspecting.report,

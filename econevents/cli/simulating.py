@@ -1,4 +1,4 @@
-"""`run`, `resume` and `fork`."""
+"""`run`, `resume`, `fork` and `rebuild`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -153,6 +153,19 @@ def fork(
         access=None if access.replay_only else access.access(),
     )
     return _finish(Simulation._of(runner), runner.folder.info.until, out, llm, access, is_new=True)
+
+
+def rebuild(
+    folder: options.Folder,
+    out: options.Out,
+    scenario: options.OwnScenario = None,
+    settings: options.PrivateInputs = None,
+    as_json: Json = False,
+) -> Answer:
+    """Make a run again with every table, as for one that only measured, and check its digest."""
+    again = Simulation.open(folder, scenario, **options.assignments(settings)).rebuild(out)
+    text = f"Rebuilt {folder} in {out}, with the same digest, {again.digest[:12]}."
+    return Answer({"path": str(out), "digest": again.digest}, text)
 
 
 def _finish(

@@ -37,6 +37,9 @@ def study(
         list[str] | None,
         typer.Option(metavar="NAME", help="Keep this parameter's file out of the study's folder."),
     ] = None,
+    measure_only: Annotated[
+        bool, typer.Option("--measure-only", help="Keep all tables of the first replication only.")
+    ] = False,
     as_json: Json = False,
     *,
     llm: LlmOptions,
@@ -74,6 +77,7 @@ def study(
                 llm=access,
                 progress=progress,
                 private=private or (),
+                measure_only=measure_only,
                 **values,
             )
     except (KeyboardInterrupt, StoppedError) as stop:

@@ -98,6 +98,12 @@ class Record:
             self._packed_cells += count
         return self.packed
 
+    def waiting(self) -> int:
+        """How many rows wait."""
+        seconds = self.cells[1 :: len(self.columns)] if self.bulk else ()
+        in_blocks = sum(each.size - 1 for each in seconds if type(each) is Block)
+        return len(self.cells) // len(self.columns) + in_blocks
+
     def drain(self) -> dict[str, list[Any]]:
         """Hand over the waiting rows as columns, and forget them."""
         if self.hashed:

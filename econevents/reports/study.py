@@ -191,14 +191,14 @@ def _paths(table: pd.DataFrame) -> list[Cards]:
 
 def _region(folder: StudyFolder) -> Iterator[Section]:
     arm = [*folder.plan.arms][:2][-1]
-    for first in folder.used()[:1]:
+    for first in filter(folder.plan.is_whole, folder.used()[:1]):
         if section := region_section(folder.run(first, arm), f"The first replication of {arm}. "):
             yield section
 
 
 def _trail(folder: StudyFolder) -> list[Section]:
     kind, used = folder.plan.follow, folder.used()
-    if not (kind and used):
+    if not (kind and used and folder.plan.is_whole(used[0])):
         return []
     for arm in reversed(folder.plan.arms):
         run = folder.run(used[0], arm)

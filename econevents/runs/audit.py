@@ -54,22 +54,28 @@ class Verdict:
         )
 
 
+_NO_BOOKS = Check("books", True, "left out, as it only measured. --replay rebuilds and checks them")
+
+
 def audit(run: Run, *, with_report: bool = True) -> Verdict:
     run.require_closed()
+    checks = [_NO_BOOKS] if run.info.left_out else books(run)
+    whole = _check("completeness", unlike_itself(run), "no row is missing or repeated")
+    return Verdict((*checks, whole, _checksums(run, with_report), *_calls(run)))
+
+
+def books(run: Run) -> list[Check]:
+    """The checks of its payments and goods, and of all that is summed from them."""
     money = run.table("transactions")
     goods = run.table("goods").rename(
         columns={"giver": "payer", "taker": "payee", "quantity": "amount"}
     )
-    checks = [
+    return [
         *_books("money", money, run.table("accounts").assign(good="money")),
         *_books("goods", goods, run.table("stocks")),
         _metrics(run, money),
         *_social_accounts(run, money),
-        _check("completeness", unlike_itself(run), "no row is missing or repeated"),
-        _checksums(run, with_report),
-        *_calls(run),
     ]
-    return Verdict(tuple(checks))
 
 
 def _check(name: str, problems: list[str], passed: str) -> Check:
@@ -184,7 +190,8 @@ def _social_accounts(run: Run, legs: pd.DataFrame) -> Iterator[Check]:
 
 def _calls(run: Run) -> Iterator[Check]:
     tape, stated = Tape(run.path), run.info.llm
-    used = run.table("decisions") if "decisions" in run.table_names() else pd.DataFrame()
+    is_kept = "decisions" in {*run.table_names()} - {*run.info.left_out}
+    used = run.table("decisions") if is_kept else pd.DataFrame()
     declared = run.info.roles.tables.get("decisions")
     # Or else it is a table of the user's own, by that name.
     if not set(used.columns) >= _CALL_COLUMNS or (declared and declared.role != "decisions"):

@@ -14,7 +14,8 @@ from econevents.runs.tape import Tape
 def unlike_itself(run: Run) -> list[str]:
     """What one file says that another denies. This needs no checksums."""
     info, last = run.info, run.marks[-1]
-    problems = [problem for name in last.rows for problem in _miscounted(run, name)]
+    kept = [name for name in last.rows if name not in info.left_out]
+    problems = [problem for name in kept for problem in _miscounted(run, name)]
     tables = set(run.table_names())
     problems += [f"the table {name} is gone" for name in {"agents", "baseline"} - tables]
     problems += [

@@ -160,6 +160,8 @@ class RunInfo(BaseModel):
     """The same for the parent whose tables a fork keeps. Format 1 has none."""
     expected: dict[int, str] = {}
     """While a fork catches up with its parent: the digests that it must pass through."""
+    left_out: list[str] = []
+    """In a run that only measures: the tables whose rows are counted and hashed, but not kept."""
     files: dict[str, str] = {}
     tape: tuple[int, str] = (0, "")
     """How many entries the tape had when it was last closed, and their checksum."""
@@ -257,12 +259,22 @@ class Run:
         return self.path / "checkpoints" / f"{mark.time:012}.checkpoint"
 
     def table_names(self) -> list[str]:
-        return sorted(path.name for path in (self.path / "tables").glob("*") if path.is_dir())
+        """With those that were left out, so that no reader takes one of them for empty."""
+        stored = {path.name for path in (self.path / "tables").glob("*") if path.is_dir()}
+        return sorted({*stored, *self.info.left_out})
+
+    def _require_kept(self, name: str) -> None:
+        if name in self.info.left_out:
+            raise InputError(
+                f"{self.path} only measured, and left out its table {name}. Get it all back with "
+                f"`econevents rebuild {self.path} --out DIR`."
+            )
 
     def table(self, name: str, start: int | None = None, end: int | None = None) -> pd.DataFrame:
         """A table, or its rows from `start` to just before `end`."""
         if name not in self.table_names():
             raise unknown("table", name, self.table_names())
+        self._require_kept(name)
         folder = self.path / "tables" / name
         bounds = [("time", sign, t) for sign, t in ((">=", start), ("<", end)) if t is not None]
         if not any(folder.glob("*.parquet")):
@@ -270,6 +282,7 @@ class Run:
         return read_table(folder, _COLUMNS.get(name, {}), bounds)
 
     def table_files(self, name: str) -> list[Path]:
+        self._require_kept(name)
         return sorted((self.path / "tables" / name).glob("[!.]*.parquet"))
 
     @property
@@ -318,6 +331,8 @@ class Run:
 
         found = []
         for name, count in mark.rows.items():
+            if name in self.info.left_out:
+                continue
             folder = self.path / "tables" / name
             files = [path for path in folder.glob("*.parquet") if begins_before(path, count)]
             try:

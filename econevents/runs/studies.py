@@ -71,12 +71,18 @@ class Plan(BaseModel):
     """Of the scenario's source files and inputs."""
     private: list[str] = []
     """The inputs of which no run keeps a copy."""
+    measure_only: bool = False
+    """Whether all replications but the first keep only what their readings come from."""
     hash: str = ""
 
     def hashed(self) -> Plan:
         # Without defaults, so that a field which a later release adds changes no old hash.
         text = json.dumps(self.model_dump(mode="json", exclude={"hash"}, exclude_defaults=True))
         return self.model_copy(update={"hash": sha256(text.encode()).hexdigest()})
+
+    def is_whole(self, replication: Replication) -> bool:
+        """Whether its runs keep all their tables and checkpoints."""
+        return not self.measure_only or replication == (0, 0)
 
     def inputs_of(self, arm: str) -> dict[str, str]:
         """The hash of each file that an arm is given, by parameter."""

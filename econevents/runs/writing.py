@@ -5,7 +5,8 @@ checkpoint always tells which rows count, whenever the writer or the power may h
 """
 
 import json
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -28,6 +29,7 @@ FILE_ROWS = 100_000
 # Rows that describe the run's present end, and are replaced when it goes on. The other files are
 # named by their first row, so this one sorts last.
 _TAIL = "end.parquet"
+_MEASURED = ("metrics", "agents", "baseline", "pulses")
 
 
 class RunWriter(Run):
@@ -76,7 +78,10 @@ class RunWriter(Run):
 
     def take(self, record: Record) -> None:
         """Take a record's waiting rows, and write them once they fill a file."""
-        if record.cells or record.name not in self.rows:
+        if record.name in self.info.left_out:
+            self.rows[record.name] = self.rows.get(record.name, 0) + record.waiting()
+            record.drain()
+        elif record.cells or record.name not in self.rows:
             batches = self._batches.setdefault(record.name, [])
             batches += drained(record)
             self.rows.setdefault(record.name, 0)
@@ -94,7 +99,8 @@ class RunWriter(Run):
         self.rows[name] += len(table)
 
     def end_with(self, name: str, columns: Columns, rows: Sequence[Sequence[Any]]) -> None:
-        self._write_table(name, _TAIL, pa.concat_tables(tables_of(columns, rows)))
+        if name not in self.info.left_out:
+            self._write_table(name, _TAIL, pa.concat_tables(tables_of(columns, rows)))
 
     def write_agents(self, name: str, time: int, census: Census) -> None:
         table = agents_table(census)
@@ -102,6 +108,24 @@ class RunWriter(Run):
 
     def _write_table(self, name: str, file: str, table: pa.Table) -> None:
         self.write(self.path / "tables" / name / file, _bytes(table))
+
+    def only_measure(self, keep: Collection[str] = (), *, checkpoints: bool = True) -> None:
+        """Drop all tables but those that readings come from, and `keep`. Repeat it after a kill.
+
+        Checkpoints that are dropped stay listed, with their checksums.
+        """
+        with self.locked():
+            names = self.info.left_out = sorted({*self.table_names()} - {*_MEASURED, *keep})
+            self.info.files = {
+                file: seal
+                for file, seal in self.info.files.items()
+                if not (file.startswith("tables/") and Path(file).parent.name in names)
+            }
+            self.save_info()
+            gone = [self.path / "tables" / name for name in names]
+            for path in gone if checkpoints else [*gone, self.path / "checkpoints"]:
+                if path.exists():
+                    shutil.rmtree(path)
 
     def rewind(self, mark: Mark | None) -> None:
         """Drop what was written after a checkpoint, or all rows."""
@@ -138,6 +162,7 @@ class RunWriter(Run):
         Tape(self.path).inherit(tape)
         if mark is None:
             return
+        self.info.left_out = list(parent.info.left_out)
         self.rows = {name: count for name, count in mark.rows.items() if count}
         self.info.checkpoints = [each for each in parent.marks if each.time <= mark.time]
         files = parent.files_before(mark)

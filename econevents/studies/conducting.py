@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +51,14 @@ def run_study(
     llm: LLM | None = None,
     progress: Callable[[int, int], object] | None = None,
     private: Collection[str] = (),
+    measure_only: bool = False,
     **params: Any,
 ) -> StudyResult:
     """Run one of a scenario's studies into `out`. Running it again resumes it.
 
     If it is stopped, by a cap or Ctrl-C, the replications that were finished are still reported.
-    Inputs named in `private` stay out of the folder, and are given again to resume it.
+    Inputs named in `private` stay out of the folder, and are given again to resume it. With
+    `measure_only`, all replications but the first leave out the tables that no reading needs.
     """
     root = Path(out).absolute()
     private = [private] if isinstance(private, str) else private
@@ -70,6 +73,8 @@ def run_study(
     if earlier and not private:
         job = job_for(scenario, study, seeds, futures, until, models, params, earlier)
     check_count(workers)
+    if measure_only:
+        job = replace(job, plan=job.plan.model_copy(update={"measure_only": True}).hashed())
     job = resuming(job, StudyFolder(root)) if is_study(root) else job
     check_names(job)
     is_new = _claim(root, job.plan)
@@ -79,10 +84,12 @@ def run_study(
             todo = [each for each in job.plan.replications() if not folder.is_done(each)]
             with _reported(root), progress_bar("Replications", progress) as show:
                 is_proven = not todo and (root / "effects.csv").exists()
-                is_proven = is_proven or _prove(job, folder)
+                is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
                 for done, _ in enumerate(_execute(job, todo, root, workers, scheduler, llm), 1):
-                    is_proven = is_proven or _prove(job, folder)
+                    is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
                     show(done, len(todo))
+                if not is_proven:  # the whole one has failed
+                    _prove(job, folder, folder.is_done)
                 _show_failures(folder)
     except Timeout:
         raise InputError(f"Another process is running the study in {root}. Wait for it.") from None
@@ -114,12 +121,12 @@ def _reported(root: Path) -> Iterator[None]:
     StudyResult(root).write()
 
 
-def _prove(job: Job, folder: StudyFolder) -> bool:
+def _prove(job: Job, folder: StudyFolder, will_do: Callable[[Replication], bool]) -> bool:
     """Check that the control of one finished replication repeats itself. False if there is none."""
     from econevents.proving import require_repeatable
 
     plan = job.plan
-    if (first := next(filter(folder.is_done, plan.replications()), None)) is None:
+    if (first := next(filter(folder.is_done, filter(will_do, plan.replications())), None)) is None:
         return False
     path, private = folder.run(first, plan.control).path, job.private_inputs(plan.control)
     control = Simulation.open(path, job.scenario, **private)

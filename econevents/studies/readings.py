@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from econevents.engine.files import write_file
 from econevents.runs.reading import Run
 from econevents.runs.studies import READING_COLUMNS, Plan, Replication, StudyFolder
+from econevents.runs.writing import RunWriter
 from econevents.simulation import Simulation
 from econevents.studies.designs import Measure
 from econevents.studies.pairs import readings_of
@@ -36,7 +37,14 @@ def write_readings(
     runs = {name: arm._folder for name, arm in arms.items()}
     table = as_table([*recorded(plan, runs), *measured(plan, arms, measure)])
     table.attrs[SEAL] = seal(table, plan, replication, runs)
+    for run in () if plan.is_whole(replication) else runs.values():
+        thin(run, plan, checkpoints=False)
     write_file(folder / "readings.parquet", table.to_parquet())
+
+
+def thin(run: RunWriter, plan: Plan, *, checkpoints: bool = True) -> None:
+    """Leave out what the plan's readings do not come from."""
+    run.only_measure(plan.treated[:1] if plan.treated else (), checkpoints=checkpoints)
 
 
 def as_table(rows: Iterable[tuple[Any, ...]]) -> pd.DataFrame:
@@ -72,10 +80,13 @@ def recorded(
 def measured(
     plan: Plan, arms: Mapping[str, Simulation], measure: Measure | None
 ) -> Iterator[tuple[Any, ...]]:
-    """The readings of a study's own `measure`."""
+    """The readings of a study's own `measure`, which may read any table."""
+    if measure is None:
+        return
+    arms = {name: arm.rebuild() if arm._folder.info.left_out else arm for name, arm in arms.items()}
     for name, arm in arms.items():
         control = arms[plan.arms[name].control or plan.control]
-        for metric, result in (measure(arm, control) if measure else {}).items():
+        for metric, result in measure(arm, control).items():
             by_time = result if isinstance(result, Mapping) else {plan.until: result}
             yield from ((name, metric, "all", int(t), float(v)) for t, v in by_time.items())
 

@@ -18,7 +18,7 @@ from econevents.runs.tape import Tape
 from econevents.simulation import Simulation
 from econevents.studies.pairs import run_arms
 from econevents.studies.planning import Job
-from econevents.studies.readings import write_readings
+from econevents.studies.readings import thin, write_readings
 
 
 def replicate(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
@@ -48,6 +48,11 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
     plan, arm = job.plan, job.plan.arms[name]
     future = arm.future_in(replication)
 
+    def thinned(simulation: Simulation, like: Replication) -> Simulation:
+        if not (plan.is_whole(like) or job.measure):  # which may read any table first
+            thin(simulation._folder, plan)
+        return simulation
+
     def build(out: Path, do: tuple[Intervention, ...]) -> Simulation:
         do, private = job.series[name] + do, job.private_inputs(name)
         return Simulation(
@@ -60,7 +65,7 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
         )
 
     if plan.at == future == 0:
-        return build(path, job.do[name])
+        return thinned(build(path, job.do[name]), replication)
     # Arms with the same parameters share one warm-up, and so do a seed's futures. The plan
     # cannot say which those are: it has only a file's name, which two files may share.
     first = next(
@@ -74,5 +79,5 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
         for other in sorted(shared.parent.glob("start-*")):
             if other != shared:
                 Tape(shared).inherit(Tape(other))
-        base.run(plan.at, llm=llm)
-    return base.fork(plan.at, do=job.do[name], future=future, out=path)
+        thinned(base, replication._replace(future=0)).run(plan.at, llm=llm)
+    return thinned(base.fork(plan.at, do=job.do[name], future=future, out=path), replication)

@@ -51,6 +51,8 @@ def verify_study(
         runs += _failures(where, partial(_warm_up, folder, path))
     digest = plan.hashed().hash
     how = "replay, and give their readings" if replay else "reconcile"
+    if plan.measure_only and not replay:
+        how = "the first replication reconciles. The others' books need --replay"
     checks = [
         Check("plan", digest == plan.hash, f"its hash is {digest[:12]}"),
         _guarded("replications", partial(_replications, folder)),
@@ -107,6 +109,7 @@ def _arm(folder: StudyFolder, each: Replication, name: str) -> Iterator[str]:
         planned = [(0, 0, arm.series + arm.do)]
     same = _same_build(run, plan, each.seed, name) | {
         "time of the fork, luck or interventions": _has_lineage(run, planned),
+        "tables": not (run.info.left_out and plan.is_whole(each)),
         "end": (run.info.time, run.info.status) == (plan.until, "finished"),
     }
     yield from _unlike(same)

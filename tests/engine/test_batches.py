@@ -189,5 +189,5 @@ def test_a_mistake_is_named_and_moves_nothing(mistake, message):
 def test_an_outside_account_is_never_taken_for_short():
     world, part = books()
     world.pay(part.abroad, part.till, 2**60 - 2)
-    with pytest.raises(ee.InputError, match="outside account books.abroad"):
+    with pytest.raises(ee.InputError, match=r"outside account books\.abroad"):
         world.pay_each(part.abroad, part.buyers.wallet, 1)

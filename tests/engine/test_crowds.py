@@ -111,7 +111,7 @@ def test_each_member_has_its_row_among_the_agents_and_the_accounts(sim):
 
 
 def test_a_restore_keeps_what_was_one_account_as_one(sim):
-    world = sim.checkpoint("5h").fork().world
+    world = sim.fork("5h").world
     wallet, part = world.agents(Shoppers)[0].wallet, world.part(Market)
     assert world.agents(Shop)[0].regular is wallet[7]
     assert part.first[4] is wallet[4]
@@ -119,7 +119,7 @@ def test_a_restore_keeps_what_was_one_account_as_one(sim):
 
 
 def test_a_crowd_can_join_at_a_fork_and_leave(sim):
-    fork = sim.checkpoint("5h").fork(scenario=market.extend(Fair)).run("6h").run("12h").run("1d")
+    fork = sim.fork("5h", scenario=market.extend(Fair)).run("6h").run("12h").run("1d")
     assert fork.verify(replay=True)
     accounts = fork.table("accounts").set_index("account")
     purses = accounts[accounts["sector"] == "guests"]
@@ -132,7 +132,7 @@ def test_a_crowd_can_join_at_a_fork_and_leave(sim):
 
 
 def test_an_effect_reaches_members_by_their_attributes(sim):
-    effect = ee.effect(sim.checkpoint("5h"), "appetite=0", until="9h", futures=3)
+    effect = ee.effect(ee.Checkpoint(sim, 5 * ee.HOUR), "appetite=0", until="9h", futures=3)
     rice = effect.outcomes.query("outcome == 'rice'")
     assert rice["agent"].nunique() == 40
     assert (rice["treated"] <= rice["control"]).all()
@@ -141,7 +141,7 @@ def test_an_effect_reaches_members_by_their_attributes(sim):
 
 
 def test_a_difference_between_two_crowds_names_the_member(sim):
-    first, second = (sim.checkpoint("5h").fork().world for _ in range(2))
+    first, second = (sim.fork("5h").world for _ in range(2))
     assert differences.in_readings(first, second, 0) is None
     second.agents(Shoppers)[0].ward[6] = "east"
     assert differences.in_readings(first, second, 0).startswith("for shoppers-1:6, ward is")
@@ -205,7 +205,6 @@ def test_a_draw_that_makes_no_sense_is_refused(mistake, message):
 
 def test_crowd_spreads_wealth_as_exchange_does():
     ginis = [
-        ee.Simulation(name, people=1000).run("4d").metrics()["gini"]
-        for name in ("exchange", "crowd")
+        ee.Simulation(name, people=1000).run("4d").metrics["gini"] for name in ("exchange", "crowd")
     ]
     assert ginis[1] == pytest.approx(ginis[0], abs=0.03)
