@@ -1,14 +1,15 @@
-"""Print the cost of one payment in `exchange`, beside bare SimPy and both of Mesa's ways to run.
+"""Print the cost of one payment in `exchange` and `crowd`, beside SimPy, Mesa and plain NumPy.
 
 Usage: python benchmarks/against_mesa.py
-All four make the same payments: each hour, everyone with a coin gives one to someone else. Only
-ours keeps books, checks them, hashes its history and writes it to disk.
+All make the same payments: each hour, everyone with a coin gives one to someone else. Only ours
+keep books, check them, hash their history and write it to disk.
 """
 
 import random
 from time import perf_counter
 
 import mesa
+import numpy as np
 import simpy
 from mesa.experimental.devs import DEVSimulator
 from ratios import cost, race, show
@@ -87,19 +88,33 @@ def bare_simpy(count: int, pulses: int) -> float:
     return timed(env.run, count * pulses)
 
 
-def compare(count: int, pulses: int, targets: dict) -> None:
-    sim = ee.Simulation("exchange", people=count)
+def plain_numpy(count: int, pulses: int) -> float:
+    luck, coins, places = np.random.default_rng(0), np.full(count, COINS), np.arange(count)
+
+    def step() -> None:
+        other = luck.integers(count - 1, size=count)
+        other[other == places] = count - 1
+        able = coins > 0
+        coins[:] += np.bincount(other[able], minlength=count) - able
+
+    return timed(lambda: [step() for _ in range(pulses)], count * pulses)
+
+
+def compare(scenario: str, count: int, pulses: int, targets: dict) -> None:
+    sim = ee.Simulation(scenario, people=count)
     for other, target in targets.items():
         theirs, ours, spread = race(
             lambda: other(count, pulses),  # noqa: B023
             lambda: cost(sim, count, pulses),
-            5 if count < 1000 else 3,
+            3 if scenario == "exchange" and count > 1000 else 5,
         )
-        detail = f"{ours * 1e6:.2f} against {theirs * 1e6:.2f} us; {spread}"
-        show(f"exchange / {other.__name__}, {count:,} agents", ours / theirs, target, detail)
+        detail = f"{ours * 1e6:.3g} against {theirs * 1e6:.3g} us; {spread}"
+        show(f"{scenario} / {other.__name__}, {count:,} agents", ours / theirs, target, detail)
 
 
 if __name__ == "__main__":
     print(f"Mesa {mesa.__version__}, SimPy {simpy.__version__}")
-    compare(100, 4000, {scheduler: 1 / 2, lock_step: None, bare_simpy: None})
-    compare(100_000, 24, {scheduler: 1 / 6, lock_step: 2, bare_simpy: None})
+    compare("exchange", 100, 4000, {scheduler: 1 / 2, lock_step: None, bare_simpy: None})
+    compare("exchange", 100_000, 24, {scheduler: 1 / 6, lock_step: 2, bare_simpy: None})
+    peers = {scheduler: None, lock_step: 1 / 5, bare_simpy: None, plain_numpy: 25}
+    compare("crowd", 100_000, 24, peers)

@@ -1,10 +1,11 @@
-"""Print what shared luck and a second worker gain, and the time for a corpus like the paper's.
+"""Print what shared luck, a second worker and only measuring gain.
 
 Usage: python benchmarks/studies.py [LAKESIDE.osm]
 """
 
 import sys
 import tempfile
+from pathlib import Path
 from time import perf_counter
 
 from ratios import show
@@ -41,6 +42,18 @@ def effect_timed(town: ee.Simulation, workers: int) -> float:
     return perf_counter() - began
 
 
+def disk(source: str, measure_only: bool) -> tuple[float, float]:
+    """A study's megabytes, where linked files count once, and its seconds."""
+    arms = {"usual": ee.Arm(), "season": ee.Arm("season=1.2")}
+    study = ee.Study("disk", arms=arms, at="1w", until="13w", seeds=1, futures=20)
+    stated = {"map": source, "resolution": "daily", "measure_only": measure_only}
+    with tempfile.TemporaryDirectory() as out:
+        began = perf_counter()
+        ee.run_study("local", study, out=out, workers=2, **stated)
+        seconds, files = perf_counter() - began, (path.stat() for path in Path(out).rglob("*.*"))
+        return sum({file.st_ino: file.st_size for file in files}.values()) / 1e6, seconds
+
+
 if __name__ == "__main__":
     lakeside = sys.argv[1] if len(sys.argv) > 1 else "generated:1000"
     grant = gain(lakeside, "grant(5000, 20)", "real_consumption", "treated")
@@ -55,3 +68,6 @@ if __name__ == "__main__":
     one, two = (effect_timed(town, workers) for workers in (1, 2))
     detail = f"{two:.0f} against {one:.0f} s, {one / two:.2f} times as fast"
     show("an effect of 20 futures: two workers / one", two / one, round(1 / 1.7, 3), detail)
+    (whole, slow), (thin, fast) = (disk(lakeside, only) for only in (False, True))
+    detail = f"{thin:.0f} against {whole:.0f} MB, in {fast:.0f} against {slow:.0f} s"
+    show("disk for a study: only measuring / all tables", thin / whole, None, detail)

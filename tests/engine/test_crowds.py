@@ -132,7 +132,7 @@ def test_a_crowd_can_join_at_a_fork_and_leave(sim):
 
 
 def test_an_effect_reaches_members_by_their_attributes(sim):
-    effect = ee.effect(ee.Checkpoint(sim, 5 * ee.HOUR), "appetite=0", until="9h", futures=3)
+    effect = ee.effect(ee.Checkpoint(sim, 5 * ee.HOUR), do="appetite=0", until="9h", futures=3)
     rice = effect.outcomes.query("outcome == 'rice'")
     assert rice["agent"].nunique() == 40
     assert (rice["treated"] <= rice["control"]).all()

@@ -4,24 +4,24 @@ import shutil
 
 import pandas as pd
 import pytest
+from econevents_scenarios.crowd import CrowdExchange
+from econevents_scenarios.exchange import Exchange, Person
 from typer.testing import CliRunner
 
 import econevents as ee
 from econevents.cli import app
 from econevents.runs.writing import RunWriter
 from econevents.studies import StudyResult
-from scenarios.crowd import CrowdExchange
-from scenarios.exchange import Exchange, Person
 
 THIN, WHOLE = "runs/seed-1/future-1/2-more", "runs/seed-0/future-0/2-more"
 
 
 class Prize(ee.Part):
-    winners = ee.table(agent=str)
+    winners = ee.record(agent=str)
 
     def pulse(self, world):
         if world.params.coins > 1:
-            self.winners.add(world.agents(Person)[0])
+            self.winners.add(world.agents(Person)[0].id)
 
 
 def legs(arm, control):
@@ -67,7 +67,7 @@ def test_a_table_that_was_left_out_is_never_read_as_empty(thin, tmp_path):
     for read in [*readers, lambda: whole.compare(sim), lambda: sim.follow("gift").flows]:
         with pytest.raises(ee.InputError, match=r"only measured.*econevents rebuild"):
             read()
-    assert len(sim.table("winners")) == 4
+    assert len(sim.table("winners")) == 3
     assert "Follow the money" in (thin.path / "report.html").read_text(encoding="utf-8")
 
 
@@ -97,9 +97,10 @@ def test_a_kill_while_tables_are_dropped_costs_nothing(tmp_path, monkeypatch):
     def run():
         return ee.run_study(*DESIGNS["measure"], out=tmp_path, measure_only=True, people=20)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch:
         patch.setattr("econevents.runs.writing.shutil", type("shutil", (), {"rmtree": killed}))
-        run()
+        with pytest.raises(KeyboardInterrupt):
+            run()
     assert run().verify()
     assert StudyResult(tmp_path).readings().query("metric == 'legs'")["value"].notna().sum() == 6
 
