@@ -6,7 +6,7 @@ import econevents as ee
 from econevents.analysis import gini
 
 
-class People(ee.Crowd):
+class Givers(ee.Crowd):
     """In each pulse, all who can afford to give coins to someone else, drawn at random."""
 
     wallet: ee.Accounts
@@ -21,7 +21,7 @@ class People(ee.Crowd):
 class CrowdExchange(ee.Part):
     """Adds a crowd with equal wallets, and measures how unequal they become. It stands alone."""
 
-    riches = ee.roles.wealth(People, "wealth")
+    riches = ee.roles.wealth(Givers, "wealth")
 
     people: int = ee.param(100, "How many people there are", ge=2, le=10_000_000, unit="count")
     endowment: float = ee.param(0.1, "What each starts with", ge=0, unit="money")
@@ -29,21 +29,21 @@ class CrowdExchange(ee.Part):
 
     given = ee.flow("gift", doc="Money given so far", leads=True)
 
-    crowd: People
+    crowd: Givers
 
     def build(self, world: ee.World) -> None:
         wallets = world.open_accounts(self.people, world.money(self.endowment))
-        self.crowd = world.add(People(size=self.people, wallet=wallets))
+        self.crowd = world.add(Givers(size=self.people, wallet=wallets))
 
     @ee.metric(unit="index", leads=True)
     def gini(self, world: ee.World) -> float:
         """Inequality of wealth, from 0 to 1."""
         return gini(self.crowd.wallet.balance)
 
-    @ee.outcome(People, unit="money")
-    def wealth(self, world: ee.World, people: People) -> np.ndarray:
+    @ee.outcome(Givers, unit="money")
+    def wealth(self, world: ee.World, givers: Givers) -> np.ndarray:
         """What a person holds."""
-        return people.wallet.balance / world.minor_units
+        return givers.wallet.balance / world.minor_units
 
 
 scenario = ee.Scenario(CrowdExchange, measure_every="1d")

@@ -13,7 +13,7 @@ from econevents.engine.luck import key_of
 
 
 class Numbered(NamedTuple):
-    """The texts `people-1:0.wallet`, `people-1:1.wallet` and so on."""
+    """The texts `givers-1:0.wallet`, `givers-1:1.wallet` and so on."""
 
     name: str
     size: int

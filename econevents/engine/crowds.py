@@ -21,7 +21,7 @@ class Crowd(Agent):
     """`size` agents with one rule. It wakes once a pulse, and acts for them all.
 
     A field that is an array of that length holds a value for each member. In tables, the members of
-    `people-1` are `people-1:0`, `people-1:1` and so on.
+    `givers-1` are `givers-1:0`, `givers-1:1` and so on.
     """
 
     size: int

@@ -1,9 +1,11 @@
 """The report's section on who paid whom, by sector."""
 
+import numpy as np
 import pandas as pd
 
 from econevents.reports.blocks import Cell, Section, Table
 from econevents.reports.words import decimals, heading, money_unit, number
+from econevents.runs.matrix import places
 from econevents.runs.reading import Run
 
 _MOST_FLOWS = 24
@@ -12,22 +14,24 @@ OUTSIDE = "\N{DAGGER}"
 
 def sector_flows(run: Run) -> pd.DataFrame:
     """`amount`, in the main unit, by `payer`, `payee` and `kind`. Outside sectors are marked."""
-    accounts = run.table("accounts").drop_duplicates("account").set_index("account")
-    accounts["label"] = accounts["sector"].mask(accounts["outside"], accounts["sector"] + OUTSIDE)
+    accounts = run.table("accounts")
+    label = accounts["sector"].mask(accounts["outside"], accounts["sector"] + OUTSIDE)
+    # As numbers, since a crowd has millions of legs. The last is for an account that is not listed.
+    sector, labels = pd.factorize(np.append(label.fillna("unknown"), "unknown"), sort=True)
+    owner = np.append(pd.factorize(accounts["owner"])[0], -1)
+    inside = np.append(~accounts["outside"], False)
     legs = run.table("transactions")
     # The first checkpoint follows the build, which tells its payments from a grant at second 0.
     first = run.marks[0]
     legs = legs.iloc[first.rows["transactions"] :] if first.time == 0 else legs[legs["time"] > 0]
-    pairs = legs.groupby(["payer", "payee", "kind"])["amount"].sum().reset_index()
-    payer, payee = (
-        accounts.reindex(pairs[side]).reset_index(drop=True) for side in ("payer", "payee")
-    )
+    payer, payee = (places(legs[side], accounts["account"]) for side in ("payer", "payee"))
     # One part may keep the accounts of several outside sectors, and those are not one owner.
-    inside = payer["outside"].eq(False) & payee["outside"].eq(False)
-    internal = (payer["owner"] == payee["owner"]) & (inside | (payer["label"] == payee["label"]))
-    pairs = pairs.assign(payer=payer["label"], payee=payee["label"])[~internal].fillna("unknown")
-    flows = pairs.groupby(["payer", "payee", "kind"])["amount"].sum() / run.info.minor_units
-    return flows.sort_values(ascending=False, kind="stable").reset_index()
+    internal = (owner[payer] == owner[payee]) & (owner[payer] >= 0)
+    internal &= (inside[payer] & inside[payee]) | (sector[payer] == sector[payee])
+    legs = legs[["kind", "amount"]].assign(payer=sector[payer], payee=sector[payee])[~internal]
+    flows = legs.groupby(["payer", "payee", "kind"])["amount"].sum() / run.info.minor_units
+    rows: pd.DataFrame = flows.sort_values(ascending=False, kind="stable").reset_index()
+    return rows.assign(payer=labels[rows["payer"]], payee=labels[rows["payee"]])
 
 
 def flows_section(run: Run) -> Section | None:

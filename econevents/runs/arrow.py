@@ -16,7 +16,7 @@ _TYPES = {int: pa.int64(), float: pa.float64(), str: pa.string(), bool: pa.bool_
 
 
 def drained(record: Record) -> Iterator[pa.Table]:
-    """A record's waiting rows, which it then forgets."""
+    """A record's waiting rows, which it then forgets. The texts of a block stay coded."""
     has_blocks, cells = record.bulk, record.drain()
     if has_blocks:
         yield from tables_of(record.columns, zip(*cells.values(), strict=True))
@@ -33,18 +33,42 @@ def tables_of(columns: Columns, rows: Iterable[Sequence[Any]]) -> Iterator[pa.Ta
             continue
         for time, block, *_ in alike:
             values = zip(columns.values(), (time, *block.values), strict=True)
-            arrays = [_spread(value, block.size, _TYPES[kind]) for kind, value in values]
+            arrays = [_coded(value, block.size, _TYPES[kind]) for kind, value in values]
             yield pa.table(arrays, list(columns))
+
+
+def joined(tables: Iterable[pa.Table]) -> pa.Table:
+    """One after the other. Texts stay coded only if they are so in all."""
+    first, *rest = tables
+    full = [table for table in (first, *rest) if len(table)] or [first]
+    if len({table.schema for table in full}) > 1:
+        plain = [f.with_type(getattr(f.type, "value_type", f.type)) for f in first.schema]
+        full = [table.cast(pa.schema(plain)) for table in full]
+    return pa.concat_tables(full)
+
+
+def codes_in(table: pa.Table) -> int:
+    """The length of its longest list of coded texts."""
+    coded = [column for column in table.columns if pa.types.is_dictionary(column.type)]
+    return max((len(chunk.dictionary) for each in coded for chunk in each.chunks), default=0)
 
 
 def _table(columns: Columns, cells: Mapping[str, Sequence[Any]]) -> pa.Table:
     return pa.table({name: pa.array(cells[name], _TYPES[kind]) for name, kind in columns.items()})
 
 
-def _spread(value: Any, size: int, kind: pa.DataType = None) -> pa.Array:
-    """One value of a block as a column."""
+def _coded(value: Any, size: int, kind: pa.DataType) -> pa.Array:
+    """One value of a block as a column, with texts that repeat as codes."""
     if type(value) is Coded:
-        return _texts(value.texts()).take(value.codes)
+        codes, texts = value.codes.astype(np.int32), _texts(value.texts())
+    elif type(value) is str:
+        codes, texts = np.zeros(size, np.int32), pa.array([value])
+    else:
+        return _spread(value, size, kind)
+    return pa.DictionaryArray.from_arrays(codes, texts, safe=False)
+
+
+def _spread(value: Any, size: int, kind: pa.DataType = None) -> pa.Array:
     if type(value) is Numbered:
         return _numbered(value)
     if isinstance(value, np.ndarray):

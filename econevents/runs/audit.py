@@ -8,15 +8,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
-from econevents.runs.matrix import matrix_of
+from econevents.runs.matrix import matrix_of, places
 from econevents.runs.reading import Run
 from econevents.runs.tape import Tape
 
+Sides = dict[str, NDArray[np.int32]]
 _CALL_COLUMNS = {"agent", "observed", "key", "prompt_tokens", "completion_tokens"}
 
 
@@ -86,25 +89,15 @@ def _check(name: str, problems: list[str], passed: str) -> Check:
 def _books(what: str, legs: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[Check]:
     if what == "goods" and accounts.empty and legs.empty:
         return
-    problems = _malformed(legs, accounts)
+    sides = {side: places(legs[side], accounts["account"]) for side in ("payer", "payee")}
+    problems = _malformed(legs, accounts, sides)
     yield _check(
         f"{what}: entries", problems, f"{len(legs):,} legs, in order, between known accounts"
     )
     if accounts["account"].duplicated().any():
         return
     books = accounts.set_index("account")
-    sides = pd.Index(pd.concat([legs["payer"], legs["payee"]]))
-    moves = pd.DataFrame(
-        {
-            "account": books.index.get_indexer(sides),
-            "posting": np.tile(legs["posting"], 2),
-            "change": np.concatenate([-legs["amount"], legs["amount"]]),
-        }
-    )
-    steps = moves[moves["account"] >= 0].groupby(["account", "posting"])["change"].sum()
-    positions = range(len(books))
-
-    net = steps.groupby("account").sum().reindex(positions, fill_value=0).to_numpy()
+    net, lowest = _moves(legs, sides, len(books))
     books["computed"] = books["opening"] + net
     problems = [
         f"{row.Index} closes at {row.closing!s}, but its opening and its legs give {row.computed!s}"
@@ -119,20 +112,30 @@ def _books(what: str, legs: pd.DataFrame, accounts: pd.DataFrame) -> Iterator[Ch
     ]
     yield _check(f"{what}: conservation", problems, "nothing was made or lost")
 
-    lowest = steps.groupby("account").cumsum().groupby("account").min()
-    books["lowest"] = books["opening"] + lowest.reindex(positions, fill_value=0).to_numpy()
+    books["lowest"] = books["opening"] + lowest
     overdrawn = books[~books["outside"] & (books["lowest"] < -books["credit"])]
     problems = [f"{row.Index} fell to {row.lowest!s}" for row in overdrawn.itertuples()]
     yield _check(f"{what}: limits", problems, "no account ever passed its limit")
 
 
-def _malformed(legs: pd.DataFrame, accounts: pd.DataFrame) -> list[str]:
+def _moves(legs: pd.DataFrame, sides: Sides, count: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each account's change over the whole run, and its lowest after any posting."""
+    # With a posting's receipts before its payments, no balance dips below where the posting ends.
+    order = np.argsort(np.tile(legs["posting"], 2), kind="stable")
+    account = np.concatenate([sides["payee"], sides["payer"]])[order]
+    change = pd.Series(np.concatenate([legs["amount"], -legs["amount"]])[order])
+    by = pd.Series(pd.Categorical.from_codes(account, pd.RangeIndex(count)))
+    running = change.groupby(by, observed=False).cumsum().to_numpy()[account >= 0]
+    lowest = np.zeros(count, running.dtype)
+    np.fmin.at(lowest, account[account >= 0], running)
+    return change.groupby(by, observed=False).sum().to_numpy(), lowest
+
+
+def _malformed(legs: pd.DataFrame, accounts: pd.DataFrame, sides: Sides) -> list[str]:
     names = accounts["account"]
     problems = [f"{name} is listed twice" for name in names[names.duplicated()]]
-    for side in ("payer", "payee"):
-        problems += [
-            f"{name} is no account" for name in legs[side][~legs[side].isin(names)].unique()
-        ]
+    for side, found in sides.items():
+        problems += [f"{name} is no account" for name in legs[side][found < 0].unique()]
     problems += [
         f"{leg.payer!s} pays {leg.payee!s} {leg.amount!s} in posting {leg.posting!s}"
         for leg in legs[~(legs["amount"] > 0) | (legs["amount"] % 1 != 0)].itertuples()

@@ -20,7 +20,7 @@ def unlike_itself(run: Run) -> list[str]:
     problems += [f"the table {name} is gone" for name in {"agents", "baseline"} - tables]
     problems += [
         f"the table {name} is none of this run's"
-        for name in tables - {*last.rows, "agents", "baseline"}
+        for name in tables - {*kept, "agents", "baseline"}
         if any((run.path / "tables" / name).glob("*.parquet"))
     ]
     if (info.time, info.digest) != (last.time, last.digest):

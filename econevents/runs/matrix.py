@@ -1,10 +1,20 @@
 """A run's social accounting matrix, from its tables alone."""
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from econevents.engine.roles import SocialAccounts
 
 SAVING = "saving"
+
+
+def places(names: pd.Series, among: pd.Series) -> NDArray[np.int32]:
+    """Where each name is among the others, or -1. Pandas is too slow for a crowd."""
+    names, among = (pa.array(each, pa.large_string()) for each in (names, among))
+    return np.asarray(pc.index_in(names, among).fill_null(-1))
 
 
 def matrix_of(legs: pd.DataFrame, accounts: pd.DataFrame, role: SocialAccounts) -> pd.DataFrame:

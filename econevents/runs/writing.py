@@ -19,13 +19,15 @@ from econevents.engine.census import Census
 from econevents.engine.errors import InputError
 from econevents.engine.files import PARTIAL, write_file
 from econevents.engine.recording import Columns, Record
-from econevents.runs.arrow import agents_table, drained, tables_of
+from econevents.runs.arrow import agents_table, codes_in, drained, joined, tables_of
 from econevents.runs.claiming import one_writer
 from econevents.runs.reading import COPY_AGAIN, FORMAT, STARTING, Mark, Run, RunInfo, begins_before
 from econevents.runs.seals import field_seals, file_seal, files_in
 from econevents.runs.tape import Tape
 
 FILE_ROWS = 100_000
+# Each file lists a crowd's ids anew, which pays only if it uses them many times. Memory bounds it.
+_USES_OF_A_CODE, _MOST_FILE_ROWS = 24, 12_000_000
 # Rows that describe the run's present end, and are replaced when it goes on. The other files are
 # named by their first row, so this one sorts last.
 _TAIL = "end.parquet"
@@ -85,7 +87,8 @@ class RunWriter(Run):
             batches = self._batches.setdefault(record.name, [])
             batches += drained(record)
             self.rows.setdefault(record.name, 0)
-            if sum(map(len, batches)) >= FILE_ROWS:
+            wanted = min(_USES_OF_A_CODE * codes_in(batches[-1]), _MOST_FILE_ROWS)
+            if sum(map(len, batches)) >= max(FILE_ROWS, wanted):
                 self._write_batches(record.name)
 
     def flush(self) -> None:
@@ -94,13 +97,13 @@ class RunWriter(Run):
             self._write_batches(name)
 
     def _write_batches(self, name: str) -> None:
-        table = pa.concat_tables(self._batches.pop(name))
+        table = joined(self._batches.pop(name))
         self._write_table(name, f"{self.rows[name]:012}.parquet", table)
         self.rows[name] += len(table)
 
     def end_with(self, name: str, columns: Columns, rows: Sequence[Sequence[Any]]) -> None:
         if name not in self.info.left_out:
-            self._write_table(name, _TAIL, pa.concat_tables(tables_of(columns, rows)))
+            self._write_table(name, _TAIL, joined(tables_of(columns, rows)))
 
     def write_agents(self, name: str, time: int, census: Census) -> None:
         table = agents_table(census)
@@ -179,5 +182,9 @@ def _bytes(table: pa.Table) -> Any:
     others = [name for name in table.column_names if name not in numbers]
     # A dictionary of a city's ids saves no room and doubles the time, so give it up early.
     options = {"use_dictionary": others, "dictionary_pagesize_limit": 2**17}
+    if coded := [f.name for f in table.schema if pa.types.is_dictionary(f.type)]:
+        # One that is ready costs little. With no stored schema, readers get plain text.
+        options = {"use_dictionary": coded, "dictionary_pagesize_limit": 2**30}
+        options |= {"row_group_size": 2 * _MOST_FILE_ROWS, "store_schema": False}
     pq.write_table(table, buffer, write_statistics=["time"], column_encoding=numbers, **options)
     return buffer.getvalue()

@@ -130,6 +130,7 @@ EDITS = {
     "earlier_code": {"edited code": 60},
     "parent_code": {"edited code": 60},
     "expected": {"1": "0"},
+    "left_out": ["transactions"],
     "files": {},
     "tape": [1, "0"],
     "seal": {},
