@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from econevents.analysis.sources import Source, by_period
+from econevents.analysis.sources import NoTableError, Source, by_period
 from econevents.engine.times import Time
 from econevents.runs.conventions import SELLER_COLUMN
 from econevents.runs.reading import joined
@@ -48,6 +48,8 @@ def _goods(source: Source, payments: tuple[str, ...], kinds: tuple[str, ...]) ->
     if sold.empty:  # so an economy without shops is spared reading its ledger
         return sold.assign(buyer="", amount=0, **{SELLER_COLUMN: ""})
     paid = _payments(source, payments)
+    if paid.empty:
+        _require_free(source, sold, payments)
     # A posting may sell several items. Its payments follow their order, and the last item takes
     # any that are left over, so that revenue always adds up to the ledger's.
     sold = sold.assign(leg=sold.groupby("posting").cumcount())
@@ -64,6 +66,16 @@ def _goods(source: Source, payments: tuple[str, ...], kinds: tuple[str, ...]) ->
         buyer=_owners(source, "accounts", payers),
         amount=rows["amount"].fillna(0).astype(int),
     )
+
+
+def _require_free(source: Source, sold: pd.DataFrame, payments: tuple[str, ...]) -> None:
+    """Goods that were paid for under another name must not show a revenue of 0."""
+    legs = source.table("transactions", posting=int, kind=str)
+    if others := sorted(legs["kind"][legs["posting"].isin(sold["posting"])].unique()):
+        raise NoTableError(
+            f"Goods were sold for payments of the kinds {others}, but sales are taken to be "
+            f"{list(payments)}. Say which they are, with ee.roles.sellers(…, paid=…)."
+        )
 
 
 def _owners(source: Source, table: str, accounts: pd.Series) -> pd.Series:

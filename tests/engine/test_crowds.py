@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import econevents as ee
+from econevents.analysis import Activity
 from econevents.causal import differences
 
 
@@ -108,6 +109,18 @@ def test_each_member_has_its_row_among_the_agents_and_the_accounts(sim):
     assert members["price"].isna().all()
     closing = accounts.set_index("owner").loc[members.index, "closing"]
     assert closing.tolist() == crowd.wallet.balance.tolist()
+
+
+def test_sales_of_an_undeclared_kind_are_never_shown_as_free(sim, tmp_path):
+    with pytest.raises(ee.InputError, match=r"\['sale'\].*ee.roles.sellers"):
+        Activity(sim).sales()
+    assert "Best sellers" not in sim.report(tmp_path / "report.html").read_text("utf-8")
+
+    class Declared(ee.Part):
+        shops = ee.roles.sellers(Shop, paid="sale", goods="sale")
+
+    sales = Activity(ee.Simulation(market.extend(Declared), seed=3).run("2d")).sales()
+    assert sales["revenue"].sum() == pytest.approx(150 * (0.03 + 0.05))
 
 
 def test_a_restore_keeps_what_was_one_account_as_one(sim):

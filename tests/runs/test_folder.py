@@ -72,6 +72,16 @@ def test_verify_catches_other_edits(table, column, check, folder, cli):
     assert f"FAIL {check}" in cli("verify", folder, status=1)
 
 
+@pytest.mark.parametrize(("postings", "detail"), [([1, 2], "a fell to -2"), ([1, 1], "no account")])
+def test_a_limit_is_checked_after_each_posting_and_not_within_one(postings, detail):
+    legs = pd.DataFrame({"payer": ["a", "b"], "payee": ["b", "a"], "amount": 5, "time": 0})
+    accounts = pd.DataFrame({"account": ["b", "a"], "opening": 3, "closing": 3, "credit": 0})
+    accounts = accounts.assign(good="money", outside=False)
+    *others, limits = audit._books("money", legs.assign(posting=postings), accounts)
+    assert all(check.ok for check in others)
+    assert limits.detail.startswith(detail)
+
+
 def test_replay_catches_an_edit_that_keeps_the_books(folder, cli):
     def rename(rows):
         rows.loc[5, "action"] = "dance"
