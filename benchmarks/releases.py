@@ -1,6 +1,6 @@
 """Print each scenario's time beside another release's, and whether their digests agree.
 
-Usage: python benchmarks/releases.py PYTHON
+Usage: python benchmarks/releases.py PYTHON [LAKESIDE.osm]
 PYTHON is the interpreter of an environment where the other release is installed.
 """
 
@@ -24,16 +24,19 @@ SPANS = {
     "hysteresis": "2y",
     "segregation": "10y",
 }
+ON_A_MAP = {"town", "pokhara", "attention"}
 PROGRAM = """
 import sys, time, econevents as ee
-ee.Simulation(sys.argv[1]).run("1h")  # pays for the imports
-sim, began = ee.Simulation(sys.argv[1]), time.perf_counter()
-print(sim.run(sys.argv[2]).digest, time.perf_counter() - began)
+name, span, source = sys.argv[1:]
+stated = {"map": source} if source else {}
+ee.Simulation(name, **stated).run("1h")  # pays for the imports
+sim, began = ee.Simulation(name, **stated), time.perf_counter()
+print(sim.run(span).digest, time.perf_counter() - began)
 """
 
 
-def timed(python: str, scenario: str, digests: set[str]) -> float:
-    command = [python, "-P", "-c", PROGRAM, scenario, SPANS[scenario]]
+def timed(python: str, scenario: str, source: str, digests: set[str]) -> float:
+    command = [python, "-P", "-c", PROGRAM, scenario, SPANS[scenario], source]
     digest, seconds = subprocess.check_output(command, text=True).split()  # noqa: S603
     digests.add(digest)
     return float(seconds)
@@ -41,9 +44,11 @@ def timed(python: str, scenario: str, digests: set[str]) -> float:
 
 if __name__ == "__main__":
     pythons = sys.argv[1], sys.executable
+    lakeside = sys.argv[2] if len(sys.argv) > 2 else "generated:1000"
     for name in SPANS:
+        source = lakeside if name in ON_A_MAP else ""
         seen: set[str] = set()
-        theirs, ours, spread = race(*(partial(timed, each, name, seen) for each in pythons))
+        theirs, ours, spread = race(*(partial(timed, each, name, source, seen) for each in pythons))
         digest = "the same digest" if len(seen) == 1 else "ANOTHER DIGEST"
         detail = f"{ours:.2f} against {theirs:.2f} s; {spread}; {digest}"
         show(f"{name}: this release / the other", ours / theirs, 1, detail)
