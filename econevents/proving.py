@@ -91,7 +91,7 @@ def _in_step(
     problem, near = None, tolerance(run.info)
     while unbroken.now < end and not problem:
         starts = {name: len(record.cells) for name, record in Driver(unbroken).records.items()}
-        step(unbroken, end)
+        step(Driver(unbroken), end)
         Driver(branch).advance(unbroken.now)
         problem = differences.in_rows(unbroken, branch, starts, near)
         for record in Driver(branch).records.values():

@@ -51,11 +51,11 @@ class Runner:
             self._step(until)
 
     def _step(self, until: int) -> None:
-        step(self.world, until)
+        step(self._driver, until)
         self.put_away()
 
     def put_away(self) -> None:
-        if _waiting_cells(self.world) > BATCH_CELLS:
+        if _waiting_cells(self._driver) > BATCH_CELLS:
             self._take_rows()
 
     def run(self, until: int, oracle: Oracle, progress: Progress | None) -> bool:
@@ -154,15 +154,19 @@ class Runner:
 
 def advance_unrecorded(world: World, until: int) -> None:
     """Run on, keeping only the metrics."""
+    driver = Driver(world)
     while world.now < until:
-        step(world, until)
-        if _waiting_cells(world, but="metrics") > BATCH_CELLS:
+        step(driver, until)
+        if _waiting_cells(driver, but="metrics") > BATCH_CELLS:
             discard_rows(world, keep="metrics")
 
 
-def _waiting_cells(world: World, but: str | None = None) -> int:
-    records = Driver(world).records.items()
-    return sum([len(each.cells) + each.bulk for name, each in records if name != but])
+def _waiting_cells(driver: Driver, but: str | None = None) -> int:
+    count = 0
+    for record in driver.records.values():
+        if record.cells and record.name != but:
+            count += len(record.cells) + record.bulk
+    return count
 
 
 def discard_rows(world: World, keep: str | None = None) -> None:
@@ -171,9 +175,9 @@ def discard_rows(world: World, keep: str | None = None) -> None:
             record.drain()
 
 
-def step(world: World, until: int) -> None:
+def step(driver: Driver, until: int) -> None:
     """Advance by a pulse, or by a part of one in a large world."""
-    driver, pulse = Driver(world), world.scenario.pulse
+    world, pulse = driver.world, driver.world.scenario.pulse
     most = max(1, pulse // (1 + len(driver.agents) // _WAKE_UPS_A_STEP))
     driver.advance(min(until, world.now + most, _next_multiple(world.now, pulse)))
 

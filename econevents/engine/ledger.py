@@ -220,10 +220,13 @@ class Ledger:
         Only the balances at the end count, so one leg may pass on what another brings in.
         """
         legs = _checked(legs)
+        dips = False
         for payer, payee, amount, _ in legs:
-            payer.balance -= amount
+            payer.balance = left = payer.balance - amount
             payee.balance += amount
-        for payer, _, _, _ in legs:
+            if left < payer.floor:
+                dips = True
+        for payer, _, _, _ in legs if dips else ():
             if payer.balance < payer.floor:
                 for giver, taker, amount, _ in legs:
                     giver.balance += amount
@@ -254,8 +257,10 @@ class Ledger:
             raise self.past_limit(what, LARGEST)
         for good, book in self.books.items() if goods else [(None, self.books.get(None, {}))]:
             balances = [account.balance for account in book]
-            banked = sum([int(bank.balance.sum()) for bank in self.banks if bank.good == good])
-            if gap := sum(balances) + banked - self.issued[good]:
+            gap = sum(balances) - self.issued[good]
+            for bank in self.banks:
+                gap += int(bank.balance.sum()) if bank.good == good else 0
+            if gap:
                 raise CheckError(
                     f"At {time_text(self._clock.now)} the books of {good or 'money'} are out by "
                     f"{gap}. Some code has set a `balance`: use world.pay or world.post instead."

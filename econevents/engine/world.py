@@ -278,9 +278,12 @@ class World:
     def find_part(self, kind: type[P]) -> P | None:
         """The same, for a part that the caller can do without: None if it has not joined."""
         if kind not in self._found:
-            heirs = (part for part in self._parts.values() if isinstance(part, kind))
-            self._found[kind] = self._parts.get(kind._kind) or next(heirs, None)
+            self._found[kind] = self._parts.get(kind._kind) or self._heir_of(kind)
         return self._found[kind]  # type: ignore[no-any-return]
+
+    def _heir_of(self, kind: type[P]) -> P | None:
+        # Inside `find_part`, this closure would slow every call.
+        return next((part for part in self._parts.values() if isinstance(part, kind)), None)
 
     def schedule(
         self, method: Callable[..., Any], *payload: Any, after: Time = 0, at: When | None = None

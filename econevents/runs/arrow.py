@@ -41,7 +41,7 @@ def joined(tables: Iterable[pa.Table]) -> pa.Table:
     """One after the other. Texts stay coded only if they are so in all."""
     first, *rest = tables
     full = [table for table in (first, *rest) if len(table)] or [first]
-    if len({table.schema for table in full}) > 1:
+    if any(table.schema != full[0].schema for table in full):
         plain = [f.with_type(getattr(f.type, "value_type", f.type)) for f in first.schema]
         full = [table.cast(pa.schema(plain)) for table in full]
     return pa.concat_tables(full)

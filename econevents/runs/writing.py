@@ -6,6 +6,7 @@ checkpoint always tells which rows count, whenever the writer or the power may h
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
@@ -47,6 +48,7 @@ class RunWriter(Run):
         self.is_temporary = is_temporary
         self.rows: dict[str, int] = dict(self.marks[-1].rows) if self.marks else {}
         self._batches: dict[str, list[pa.Table]] = {}
+        self._batched: Counter[str] = Counter()
 
     def reopened(self) -> "RunWriter":
         """The folder as it is on the disk."""
@@ -84,11 +86,12 @@ class RunWriter(Run):
             self.rows[record.name] = self.rows.get(record.name, 0) + record.waiting()
             record.drain()
         elif record.cells or record.name not in self.rows:
-            batches = self._batches.setdefault(record.name, [])
-            batches += drained(record)
+            has_blocks, fresh = record.bulk, list(drained(record))
+            self._batches.setdefault(record.name, []).extend(fresh)
+            self._batched[record.name] += sum(map(len, fresh))
             self.rows.setdefault(record.name, 0)
-            wanted = min(_USES_OF_A_CODE * codes_in(batches[-1]), _MOST_FILE_ROWS)
-            if sum(map(len, batches)) >= max(FILE_ROWS, wanted):
+            wanted = _USES_OF_A_CODE * max(map(codes_in, fresh)) if has_blocks else 0
+            if self._batched[record.name] >= max(FILE_ROWS, min(wanted, _MOST_FILE_ROWS)):
                 self._write_batches(record.name)
 
     def flush(self) -> None:
@@ -99,7 +102,7 @@ class RunWriter(Run):
     def _write_batches(self, name: str) -> None:
         table = joined(self._batches.pop(name))
         self._write_table(name, f"{self.rows[name]:012}.parquet", table)
-        self.rows[name] += len(table)
+        self.rows[name] += self._batched.pop(name)
 
     def end_with(self, name: str, columns: Columns, rows: Sequence[Sequence[Any]]) -> None:
         if name not in self.info.left_out:
@@ -133,6 +136,7 @@ class RunWriter(Run):
     def rewind(self, mark: Mark | None) -> None:
         """Drop what was written after a checkpoint, or all rows."""
         self._batches.clear()
+        self._batched.clear()
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
         for name in {*self.info.files, *files_in(self.path)}:
             if self._is_after(Path(name), mark):

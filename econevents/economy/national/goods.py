@@ -101,7 +101,7 @@ class GoodsMarket(Part):
             if pieces := min(wanted, firm.stock.balance):
                 cost = pieces * firm.price
                 goods = (firm.stock, destination, pieces, kind)
-                if post([(buyer.deposit, firm.deposit, cost, kind), goods]):
+                if post([(buyer.deposit, firm.deposit, cost, kind), goods]).reason is None:
                     firm.sales += cost
                     left, bought = left - cost, bought + pieces
         return bought, budget - left
