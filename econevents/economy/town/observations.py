@@ -121,7 +121,7 @@ class Senses(Part):
 
     @on(Purchase)
     def _note_price(self, world: World, sale: Purchase) -> None:
-        if Minds.of(world).model and isinstance(sale.buyer, Resident):
+        if isinstance(sale.buyer, Resident) and Minds.of(world).model:
             paid = f"paid {self._main(sale.paid)} for {sale.quantity} {sale.offer.item.name}"
             world.announce(Experience(sale.buyer, paid))
 

@@ -186,7 +186,8 @@ class Routine(Part):
 
     def _follows_rules(self, resident: Resident) -> bool:
         """At least between a model's decisions."""
-        return self.minds.decide_every is not None or not self.minds.drives(resident)
+        minds = self.minds
+        return minds.decide_every is not None or not minds.drives(resident)
 
     @on(Awake)
     def _act(self, world: World, news: Awake) -> None:
