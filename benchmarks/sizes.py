@@ -73,7 +73,6 @@ if __name__ == "__main__":
         town(source, 1, 1)  # compiles the map, which would otherwise be the peak
     (_, short), (_, long) = (town(lakeside, 100, days) for days in (14, 182))
     show("peak memory, 26 weeks / 2", long / short, 1.25, f"{long:.3f} against {short:.3f} GB")
-    checkpoints(lakeside)
     few = sorted(town(city, 1000, 1)[0] for _ in range(3))[1]
     many, peak = town(city, 100_000, 1)
     detail = f"{many * 1e6:.1f} against {few * 1e6:.1f} us"
@@ -81,3 +80,4 @@ if __name__ == "__main__":
     show("peak memory of 100,000 residents / 1 GB", peak, 4, "")
     crowds()
     years(lakeside)
+    checkpoints(lakeside)  # last, since a child's peak memory starts from its parent's
