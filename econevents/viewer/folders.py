@@ -190,6 +190,9 @@ def _read(
             if first < high and last >= low
         ] or [pq.read_schema(file).empty_table() for file in files[:1]]
     except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError) and files[-1].stem == "end":
+            # A run that goes on drops the rows of its former end, perhaps since they were listed.
+            return _read(name, files[:-1], start, end, among)
         raise InputError(f"The table {name} cannot be read: {error}") from None
     return pa.concat_tables(found).to_pandas() if found else pd.DataFrame({"time": []})
 

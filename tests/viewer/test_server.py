@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
+import pyarrow.parquet as pq
 import pytest
 import uvicorn
 
@@ -269,3 +270,28 @@ def test_a_long_series_keeps_its_spikes_its_weekly_totals_and_its_end():
     assert max(series["level"]["value"]) == 1
     hours = dict(zip(series["hours"]["time"], series["hours"]["value"], strict=True))
     assert [hours.get(week * 7 * ee.DAY) for week in range(14)] == [*range(0, 14 * 168, 168)]
+
+
+@pytest.mark.parametrize("reader", ["read_metadata", "read_table"])
+def test_a_run_may_drop_its_former_end_while_it_is_read(tmp_path, monkeypatch, reader):
+    ee.Simulation("exchange", out=tmp_path / "run").run("2d3h")
+    run, real = Root(tmp_path).run("run"), getattr(pq, reader)
+    *earlier, end = run.table_files("metrics")
+    kept = sum(pq.read_metadata(file).num_rows for file in earlier)
+
+    def going_on(file, **options):
+        end.unlink(missing_ok=True)
+        return real(file, **options)
+
+    monkeypatch.setattr(pq, reader, going_on)
+    assert len(run.rows("metrics")) == kept > 0
+
+
+def test_any_other_file_that_goes_missing_is_an_error(tmp_path):
+    ee.Simulation("exchange", out=tmp_path / "run").run("2d3h")
+    run = Root(tmp_path).run("run")
+    first = run.table_files("metrics")[0]
+    first.unlink()
+    first.symlink_to(tmp_path / "gone.parquet")
+    with pytest.raises(ee.InputError, match="metrics cannot be read"):
+        run.rows("metrics")
