@@ -109,7 +109,7 @@ def _arm(folder: StudyFolder, each: Replication, name: str) -> Iterator[str]:
         planned = [(0, 0, arm.series + arm.do)]
     same = _same_build(run, plan, each.seed, name) | {
         "time of the fork, luck or interventions": _has_lineage(run, planned),
-        "tables": not (run.info.left_out and plan.is_whole(each)),
+        "tables": plan.is_whole(each) == (not run.info.left_out),
         "end": (run.info.time, run.info.status) == (plan.until, "finished"),
     }
     yield from _unlike(same)

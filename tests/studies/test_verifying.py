@@ -195,6 +195,7 @@ FIELDS = {
     "arms.luck": 2,
     "arms.series": ["fee=series('fees.csv', '0')@0s"],
     "private": ["survey"],
+    "measure_only": True,
     "arms.control": "other",
     "control": "other",
     "contrasts": {"x": {"other": 1}},
@@ -238,7 +239,7 @@ def test_each_field_of_the_plan_though_its_hash_fits(study, field):
 
 def test_deleting_a_field_of_the_plan_is_caught_unless_it_is_a_default(study):
     plain = json.loads((study / "study.json").read_bytes())
-    for field in {*plain} - {"doses", "quadratic", "private"}:
+    for field in {*plain} - {"doses", "quadratic", "private", "measure_only"}:
         (study / "study.json").write_text(json.dumps({k: plain[k] for k in plain if k != field}))
         assert failed_as_it_is(study)
 
