@@ -35,7 +35,7 @@ from econevents.engine.world import World
 from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.moved import find_moved_modules
 from econevents.simulation import Checkpoint, Simulation
-from econevents.studies import Arm, Effect, Study, effect, grid, run_study
+from econevents.studies import Arm, Effect, Study, effect, fit, grid, run_study
 from econevents.tables import Table
 from econevents.tables.series import Series
 
@@ -73,6 +73,7 @@ __all__ = [
     "action",
     "derived",
     "effect",
+    "fit",
     "flow",
     "grid",
     "intervention",

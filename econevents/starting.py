@@ -39,20 +39,42 @@ def start_run(
     """`until` and `access` are what `resume` goes by if the process is killed."""
     if out is not None:
         require_unused(Path(out))
+    recipe = new_recipe(scenario, seed, params, do)
+    return start_recipe(recipe, out, every=every, private=private, until=until, access=access)
+
+
+def new_recipe(scenario: Scenario, seed: int, params: Mapping[str, Any], do: Changes) -> Recipe:
+    """From what a user gives: parameters or their series, and interventions."""
     if not hasattr(seed, "__index__") or not 0 <= seed < 1 << 63:
         raise InputError(f"A seed is a whole number from 0, not {seed!r}.")
     params, followed = split_series(scenario, params)
     recipe = Recipe(scenario, operator.index(seed), scenario._resolve(params))
-    if changes := [each for each in (followed, *listed(do)) if each != {}]:
-        recipe = recipe.fork(0, changes)
+    changes = [each for each in (followed, *listed(do)) if each != {}]
+    return recipe.fork(0, changes) if changes else recipe
+
+
+def start_recipe(
+    recipe: Recipe,
+    out: Out,
+    *,
+    private: Collection[str],
+    every: int | None = None,
+    until: int = 0,
+    access: Access | None = None,
+    taped: Run | None = None,
+) -> Runner:
+    """It is brought to its last fork. `taped` is a run whose replies it inherits."""
     recipe.require_values(0, until)
-    world = recipe.build()
-    recipe.check_last_fork(world)
+    world = with_tape(recipe.build(), taped) if taped else recipe.build()
+    if not any(fork.time for fork in recipe.lineage[-1:]):
+        recipe.check_last_fork(world)
     if Driver(world).can_be_saved:
         snapshot(world)  # so that a mistake in the scenario leaves no folder behind
     with new_folder(recipe, out, private) as folder:
         folder.info.until, folder.info.checkpoint_every = until, every
         folder.info.llm_access = access or Access()
+        if taped:
+            folder.inherit(taped, None)
     return _begun(Runner(recipe, world, folder))
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from econevents.analysis.assumptions import DRAWN_COLUMNS, drawn
 from econevents.analysis.curves import quadratic, standardised, without_ties
 from econevents.analysis.estimates import SIDES, TIED, TOO_FEW, paired, replications_needed, student
 from econevents.analysis.groups import COUNTS
@@ -78,8 +79,9 @@ def _contents(folder: StudyFolder) -> bytes:
 
 def _estimated(folder: StudyFolder) -> pd.DataFrame:
     plan, readings = folder.plan, folder.readings()
+    columns = COLUMNS + DRAWN_COLUMNS * bool(plan.draws)
     if not (used := folder.used()):
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=columns)
     rows: dict[str, list[tuple[object, ...]]] = {name: [] for name in plan.contrasts}
     counts: dict[str, list[dict[str, object]]] = {name: [] for name in plan.contrasts}
     for each in used:
@@ -89,11 +91,13 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
             counts[name] += outcomes.counts(weights)
     stored = _by_arm(readings[~is_outcome(readings, outcomes, plan)])
     order = pd.Index(readings["metric"].unique())
+    draws = {getattr(each, _unit(plan)): plan.draw_of(each) for each in used if plan.draws}
     tables = []
     for name, weights in plan.contrasts.items():
         own = _by_arm(pd.DataFrame(rows[name], columns=[*READING_COLUMNS, *Replication._fields]))
         wide = pd.concat([part for part in (stored, own) if len(part)] or [stored])
-        table = _estimate(wide, weights, plan.precision, _unit(plan), exact_until(folder, weights))
+        exact = exact_until(folder, weights)
+        table = _estimate(wide, weights, plan.precision, _unit(plan), exact, draws)
         if counts[name]:
             totals = pd.DataFrame(counts[name]).groupby(_KEYS, sort=False).sum(min_count=1)
             table = _with_counts(table, totals / len(used))
@@ -104,7 +108,7 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
     if fits:
         curves = pd.concat(fits).reset_index()
         table = pd.concat([table, curves.assign(p_adjusted=_holm(curves["p"]))], ignore_index=True)
-    return with_dates(table.reindex(columns=COLUMNS), folder.start_date)
+    return with_dates(table.reindex(columns=columns), folder.start_date)
 
 
 def as_first_released(folder: StudyFolder) -> pd.DataFrame:
@@ -159,17 +163,26 @@ def _by_arm(readings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _estimate(
-    wide: pd.DataFrame, weights: Weights, precision: float, unit: str, exact_until: float = -1
+    wide: pd.DataFrame,
+    weights: Weights,
+    precision: float,
+    unit: str,
+    exact_until: float = -1,
+    draws: Mapping[int, int] | None = None,
 ) -> pd.DataFrame:
+    """`draws` gives the draw of each seed or future, if parameters were drawn."""
     arms = wide.reindex(columns=list(weights)).dropna(how="all")
     is_whole = arms.notna().all(axis=1)
     # Futures are paired before they are averaged, since an arm may lack a reading in some.
     means = arms[is_whole].groupby(level=[*_KEYS, unit], sort=False).mean()
 
     def estimator(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-        return paired(pairs.assign(exact=pairs["time"] <= exact_until), by)
+        pairs = pairs.assign(exact=pairs["time"] <= exact_until)
+        return drawn(pairs.assign(draw=pairs[unit].map(draws)), by) if draws else paired(pairs, by)
 
     table = _contrast(means, weights, precision, estimator)
+    if draws:  # these would take the differences between draws for luck
+        table = table.drop(columns=["p_permutation", "n_needed"], errors="ignore")
     unpaired = (~is_whole).groupby(level=_KEYS, sort=False).sum().rename("unpaired")
     return _with_counts(table.drop(columns="unpaired"), unpaired.to_frame())
 

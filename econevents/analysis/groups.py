@@ -30,6 +30,13 @@ def groups(baseline: pd.DataFrame, attribute: str) -> pd.Series:
     raise unknown("attribute", attribute, [*baseline, *(name + _FIFTHS for name in numbers)])
 
 
+def group_labels(baseline: pd.DataFrame, attribute: str) -> pd.Series:
+    """Each agent's group as tables name it, such as `tenure=tenant`."""
+    return groups(baseline, attribute).map(
+        lambda x: f"{attribute}={x:g}" if isinstance(x, float) else f"{attribute}={x}"
+    )
+
+
 def attrition(
     before: pd.DataFrame, after: pd.DataFrame, sides: Mapping[str, Sequence[str]]
 ) -> pd.DataFrame:

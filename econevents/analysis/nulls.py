@@ -87,7 +87,9 @@ def exact_until(folder: StudyFolder, weights: Mapping[str, float]) -> float:
         return plan.at if plan.seeds == 1 else -1
     if len({arm.luck for arm in arms}) > 1:
         return plan.at
-    texts, params = [[*arm.series, *arm.do] for arm in arms], builds[0][0]
+    past = [text for fork in plan.history for text in fork["interventions"]]
+    texts = [[*past, *arm.series, *arm.do] for arm in arms]
+    params = builds[0][0] | {name.partition(".")[0]: "drawn" for name in plan.drawn_from}
     surely, at_best = (same_until(texts, params, end_alike=alike) for alike in (False, True))
     if surely == at_best:
         return surely

@@ -1,12 +1,11 @@
 """Agents' outcomes in the arms of one replication, compared among the same agents."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from econevents.analysis.groups import attrition, groups
+from econevents.analysis.groups import attrition, group_labels
 from econevents.runs.reading import Run
 from econevents.runs.studies import Plan, is_noise_floor
 
@@ -86,7 +85,7 @@ class Outcomes:
 
 def _divisions(plan: Plan, runs: Mapping[str, Run], baseline: pd.DataFrame) -> list[pd.Series]:
     """Ways to divide the agents, the same for all arms: as they were in the control at the fork."""
-    divisions = [groups(baseline, name).map(partial(_label, name)) for name in plan.by]
+    divisions = [group_labels(baseline, name) for name in plan.by]
     if plan.treated:
         table, column = plan.treated
         chosen = {
@@ -101,7 +100,3 @@ def _divisions(plan: Plan, runs: Mapping[str, Run], baseline: pd.DataFrame) -> l
             labels = ["treated" if agent in agents else "untreated" for agent in baseline.index]
             divisions.append(pd.Series(labels, baseline.index) + f" in {name}" * differ)
     return divisions
-
-
-def _label(attribute: str, value: object) -> str:
-    return f"{attribute}={value:g}" if isinstance(value, float) else f"{attribute}={value}"

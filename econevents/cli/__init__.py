@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 import typer
 
-from econevents.cli import drafting, inspecting, maps, scenarios, serving, simulating, studying
+from econevents.cli import (
+    drafting,
+    fitting,
+    inspecting,
+    maps,
+    scenarios,
+    serving,
+    simulating,
+    studying,
+)
 from econevents.cli.output import Answer, guarded
 
 app = typer.Typer(
@@ -24,7 +33,10 @@ _COMMANDS: dict[str, Callable[..., Answer]] = {
     "compare": inspecting.compare,
     "verify": inspecting.verify,
     "report": inspecting.report,
+    "effect": studying.effect,
+    "choose": studying.choose,
     "study": studying.study,
+    "fit": fitting.fit,
     "memories": inspecting.memories,
     "map": maps.load,
     "serve": serving.serve,

@@ -67,14 +67,18 @@ class Configuration:
         """The declared study, with the events before each arm's own interventions."""
         if name not in scenario.studies:
             raise unknown("study", name, scenario.studies)
-        study: Study = scenario.studies[name]
+        return self.with_events(scenario.studies[name], scenario, values)
+
+    def with_events(self, study: Study, scenario: Scenario, values: Mapping[str, Any]) -> Study:
         first_day = scenario._start_date({**study.params, **values})
+        if not self.events:
+            return study
         if not (events := self.interventions(scenario, moment(study.at, first_day), first_day)):
             return study
         if study.compares_models:
             raise InputError(
-                f"{self.path}: The study {name} compares models, and its arms take no events. "
-                "Delete `events`, or use `run`."
+                f"{self.path}: The study {study.name} compares models, and its arms take no "
+                "events. Delete `events`, or use `run`."
             )
         # A copy of a grid keeps its contrasts.
         arms: Any = copy(study.arms if isinstance(study.arms, dict) else dict(study.arms))

@@ -12,9 +12,11 @@ from econevents.cli.output import Answer, Json, columns, number
 from econevents.engine.times import time_text
 from econevents.minds import search_memories
 from econevents.minds.llm.settings import LLM
+from econevents.runs.fits import FitFolder, is_fit
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder, is_study
 from econevents.simulation import Simulation
+from econevents.studies import Fit
 
 
 def compare(
@@ -62,6 +64,10 @@ def verify(
 
         inputs = options.assignments(settings)
         verdict = verify_study(StudyFolder(folder), replay=replay, scenario=scenario, inputs=inputs)
+    elif is_fit(folder):
+        verdict = Fit(folder).verify(
+            replay=replay, scenario=scenario, **options.assignments(settings)
+        )
     elif replay:
         simulation = Simulation.open(folder, scenario, **options.assignments(settings))
         verdict = simulation.verify(replay=True)
@@ -96,12 +102,15 @@ def report(
     ] = None,
     as_json: Json = False,
 ) -> Answer:
-    """Write report.html in a run's or a study's folder."""
+    """Write report.html in the folder of a run, a study or a fit."""
+    from econevents.reports.fit import write_fit_report
     from econevents.reports.page import write_report
     from econevents.reports.study import write_study_report
 
     if is_study(folder):
         path = write_study_report(StudyFolder(folder))
+    elif is_fit(folder):
+        path = write_fit_report(FitFolder(folder))
     else:
         path = write_report(Run(folder), None, Run(against) if against else None)
     return Answer({"path": str(path)}, f"Wrote {path}")

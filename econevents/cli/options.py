@@ -19,6 +19,12 @@ def flag(name: str, text: str) -> Any:
     return typer.Option(name, help=text)
 
 
+ScenarioName = Annotated[str, typer.Argument(help="A name from `econevents list`, or a .py file.")]
+Workers = Annotated[int, option("N", "Processes on this machine.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Of a Dask cluster.")]
+Private = Annotated[
+    list[str] | None, option("NAME", "Keep this parameter's file out of the folder.")
+]
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Out = Annotated[Path, option("DIR", "A new or empty folder to write to.")]
 Do = Annotated[

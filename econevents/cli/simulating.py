@@ -26,7 +26,7 @@ _BOOKKEEPING = {"checkpoints", "controls", "roles", "expected", "files", "tape",
 
 @with_llm_options
 def run(
-    scenario: Annotated[str, typer.Argument(help="A name from `econevents list`, or a .py file.")],
+    scenario: options.ScenarioName,
     out: options.Out,
     until: Annotated[
         str | None,
@@ -41,10 +41,7 @@ def run(
     checkpoint_every: Annotated[
         str | None, typer.Option(metavar="T", help="More checkpoints make forks start sooner.")
     ] = None,
-    private: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Keep this parameter's file out of the run folder."),
-    ] = None,
+    private: options.Private = None,
     as_json: Json = False,
     *,
     llm: LlmOptions,

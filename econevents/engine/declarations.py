@@ -1,6 +1,7 @@
 """What a part can declare: parameters, metrics, actions, interventions, reactions and tables."""
 
 import inspect
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -196,6 +197,10 @@ def outcome(kind: type, *, money: bool = False, unit: str = "") -> Callable[[F],
     With `money` it returns minor units, and is reported in the main unit. `unit` only labels it,
     so `unit="money"` is for one that returns the main unit.
     """
+    if not isinstance(kind, type):
+        logging.getLogger("econevents").warning(
+            "%r measures nothing: name its agents, as in @ee.outcome(Person).", kind
+        )
     return lambda method: mark(method, "outcome", Outcome(kind, money, "money" if money else unit))
 
 

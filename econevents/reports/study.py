@@ -13,8 +13,11 @@ from econevents.analysis.groups import COUNTS
 from econevents.analysis.outcomes import WHOLE
 from econevents.engine.files import write_file
 from econevents.reports import caveats, style, words
+from econevents.reports.answers import leading
 from econevents.reports.arms import agents_of
+from econevents.reports.assumptions import assumption_sections
 from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
+from econevents.reports.choices import choice_sections
 from econevents.reports.curves import curve_sections
 from econevents.reports.page import render
 from econevents.reports.plots import TIE_KEY, draw_path
@@ -43,15 +46,19 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
     table = estimate_study(folder) if table is None else table
     level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
     unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
+    unit += ", which cover luck alone" * bool(plan.draws)
     fitted = is_quadratic(table, plan)
     levels = table[level & last & whole & ~fitted]
+    effects = table[~level & last & whole]
     sections = [
+        *choice_sections(folder),
+        *assumption_sections(folder, effects, leading(folder, effects)),
         *curve_sections(folder, levels, _coefficients(table[fitted])),
         Section(
             "Effects",
             f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
             "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
-            list(_effects(table[~level & last & whole])),
+            list(_effects(effects)),
         ),
         Section("Exits and entries", caveats.ATTRITION, _attrition(table[~level & last])),
         Section(
@@ -80,6 +87,7 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
         "study.html",
         plan=plan,
         outdated=_is_outdated(folder.path / "effects.csv"),
+        planned=len(statuses),
         used=int((statuses["status"] == "used").sum()),
         agents=", ".join(sorted(model or "rules" for model in models)),
         sections=[section for section in sections if section.blocks],
@@ -233,11 +241,14 @@ def _plan(plan: Plan, statuses: pd.DataFrame) -> list[Table]:
         f" A replication is excluded if any arm has {k} below {v:g}."
         for k, v in plan.floors.items()
     )
-    note = f"{words.count(plan.seeds, 'seed')} of {words.count(plan.futures, 'future')}.{floors}"
+    note = f"{words.count(plan.seeds, 'seed')} of {words.count(plan.futures, 'future')}"
+    note += f", for each of {len(plan.draws)} draws" * bool(plan.draws) + f".{floors}"
+    if past := [text for fork in plan.history for text in fork["interventions"]]:
+        note += f" All arms also have {', '.join(past)}."
     columns = ["Arm", "From the build", f"Changed {words.moment(plan.at)}"]
     tables = [Table("Arms", columns, arms, note, text_columns=3)]
     if len(others := statuses[statuses["status"] != "used"]):
-        rows = [[str(cell) for cell in row] for row in others.itertuples(index=False)]
+        rows = [[str(cell) for cell in row[:4]] for row in others.itertuples(index=False)]
         tables.append(
             Table("Not used", ["Seed", "Future", "Status", "Reason"], rows, text_columns=4)
         )

@@ -5,7 +5,7 @@ This is the second path to every figure, so it shares no code with the ledger.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from econevents.engine.errors import InputError
 from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
 from econevents.runs.matrix import matrix_of, places
 from econevents.runs.reading import Run
@@ -58,6 +59,14 @@ class Verdict:
 
 
 _NO_BOOKS = Check("books", True, "left out, as it only measured. --replay rebuilds and checks them")
+
+
+def failures(name: str, problems: Callable[[], Iterable[str]]) -> list[Check]:
+    """A file that cannot be read is one more failure, and the other checks go on."""
+    try:
+        return [Check(name, False, problem) for problem in problems()]
+    except InputError as error:
+        return [Check(name, False, str(error))]
 
 
 def audit(run: Run, *, with_report: bool = True) -> Verdict:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 MOST_REPLICATIONS = 1_000_000
 NOISE_FLOOR = "noise floor"
+CONFIRMATION = "confirmation"
 _FUTURES_PER_LUCK = 1_000_000
 _READINGS = {"arm": "text", "metric": "text", "group": "any", "time": "time", "value": "number"}
 READING_COLUMNS = list(_READINGS)
@@ -42,6 +43,18 @@ class ArmPlan(BaseModel):
 
     def future_in(self, replication: Replication) -> int:
         return replication.future + _FUTURES_PER_LUCK * self.luck
+
+
+class Objective(BaseModel):
+    """What the arms are ranked by."""
+
+    metric: str
+    group: str
+    sign: int
+    """1 to maximise, or -1."""
+    cost: str = ""
+    """The metric to which an arm may add no more than the `budget`."""
+    budget: float | None = None
 
 
 class Plan(BaseModel):
@@ -73,6 +86,13 @@ class Plan(BaseModel):
     """The inputs of which no run keeps a copy."""
     measure_only: bool = False
     """Whether all replications but the first keep only what their readings come from."""
+    first_seed: int = 0
+    history: list[dict[str, Any]] = []
+    """The lineage that all arms take over from a run or a fit."""
+    draws: list[dict[str, int | float]] = []
+    """Sets of parameters. Each gets `seeds` towns of its own, or else `futures` of the one town."""
+    drawn_from: dict[str, str] = {}
+    objective: Objective | None = None
     hash: str = ""
 
     def hashed(self) -> Plan:
@@ -82,7 +102,7 @@ class Plan(BaseModel):
 
     def is_whole(self, replication: Replication) -> bool:
         """Whether its runs keep all their tables and checkpoints."""
-        return not self.measure_only or replication == (0, 0)
+        return not self.measure_only or replication == (self.first_seed, 0)
 
     def inputs_of(self, arm: str) -> dict[str, str]:
         """The hash of each file that an arm is given, by parameter."""
@@ -90,12 +110,30 @@ class Plan(BaseModel):
         return {name: self.hashes[key] for name in names if (key := f"{arm}/{name}") in self.hashes}
 
     def replications(self) -> list[Replication]:
-        if self.seeds * max(self.futures, 1) > MOST_REPLICATIONS:
+        seeds, futures, draws = self.seeds, self.futures, len(self.draws) or 1
+        seeds, futures = (seeds * draws, futures) if seeds > 1 else (seeds, futures * draws)
+        if seeds * max(futures, 1) > MOST_REPLICATIONS:
             raise InputError(
-                f"{self.seeds:,} seeds with {self.futures:,} futures each are over the limit of "
+                f"{seeds:,} seeds with {futures:,} futures each are over the limit of "
                 f"{MOST_REPLICATIONS:,} replications. Ask for fewer."
             )
-        return [Replication(s, f) for s in range(self.seeds) for f in range(self.futures)]
+        return [Replication(self.first_seed + s, f) for s in range(seeds) for f in range(futures)]
+
+    def draw_of(self, replication: Replication) -> int:
+        if self.seeds > 1:
+            return (replication.seed - self.first_seed) // self.seeds
+        return replication.future // self.futures
+
+    def drawn(self, replication: Replication) -> dict[str, int | float]:
+        """The parameters that were drawn for it, if any."""
+        return self.draws[self.draw_of(replication)] if self.draws else {}
+
+    def warm_up(self, replication: Replication, arm: str) -> str:
+        """The folder, within its seed's, of the history that comes before the fork."""
+        is_shared = self.seeds > 1 or not self.draws
+        return f"start-{self.arms[arm].folder}" + f"-draw-{self.draw_of(replication)}" * (
+            not is_shared
+        )
 
 
 def is_noise_floor(arm: str) -> bool:
@@ -148,8 +186,13 @@ class StudyFolder:
     def runs(self, replication: Replication) -> dict[str, Run]:
         return {arm: self.run(replication, arm) for arm in self.plan.arms}
 
+    def confirmation(self) -> StudyFolder | None:
+        """The study that tries this one's winner again, once it has begun."""
+        path = self.path / CONFIRMATION
+        return StudyFolder(path) if self.plan.objective and is_study(path) else None
+
     def usages(self) -> list[Usage]:
-        return [Tape(path.parent).usage() for path in self.path.glob("runs/**/tape.sqlite")]
+        return [Tape(path.parent).usage() for path in self.path.rglob("tape.sqlite")]
 
     def is_done(self, replication: Replication) -> bool:
         return (replication_path(self.path, replication) / "readings.parquet").is_file()
@@ -179,7 +222,10 @@ class StudyFolder:
         import pandas as pd
 
         rows = [(*each, *self.status(each)) for each in self.plan.replications()]
-        return pd.DataFrame(rows, columns=["seed", "future", "status", "reason"])
+        table = pd.DataFrame(rows, columns=["seed", "future", "status", "reason"])
+        if not self.plan.draws:
+            return table
+        return table.assign(draw=[*map(self.plan.draw_of, self.plan.replications())])
 
     def used(self) -> list[Replication]:
         return [each for each in self.plan.replications() if self.status(each)[0] == "used"]

@@ -4,17 +4,21 @@ from econevents.studies.calibration import calibrate, sensitivity
 from econevents.studies.conducting import run_study
 from econevents.studies.designs import Arm, Study, grid
 from econevents.studies.effects import Effect, effect
+from econevents.studies.fitting.conducting import fit
+from econevents.studies.fitting.results import Fit
 from econevents.studies.results import StudyResult
 from econevents.studies.wordings import compare_wordings
 
 __all__ = [
     "Arm",
     "Effect",
+    "Fit",
     "Study",
     "StudyResult",
     "calibrate",
     "compare_wordings",
     "effect",
+    "fit",
     "grid",
     "run_study",
     "sensitivity",

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from econevents.causal.interventions import parse_all, split_series
-from econevents.causal.lineage import Recipe
 from econevents.discovery import load
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import labelled, measure
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import When, moment, time_text
+from econevents.engine.times import When, time_text
 from econevents.running import advance_unrecorded
 from econevents.simulation import Source
+from econevents.starting import new_recipe
 from econevents.studies.progress import progress_bar
+from econevents.studies.ranges import ranges_of, require_free, require_rules, varied
 from econevents.studies.workers import Workers
 
 if TYPE_CHECKING:
@@ -36,26 +36,17 @@ class _Model:
     def __init__(
         self, scenario: Scenario, ranges: Ranges, until: When, params: Mapping[str, Any]
     ) -> None:
-        values, followed = split_series(scenario, params)
-        self.scenario, self.ranges, self.shared = scenario, ranges, scenario._resolve(values)
-        first_day = scenario._start_date(self.shared)
-        self.end, self.series = (
-            moment(until, first_day),
-            parse_all(followed, scenario, 0, first_day),
-        )
-        Recipe(scenario, 0, self.shared).fork(0, self.series).require_values(0, self.end)
-        for name, (low, high) in ranges.items():
-            if not scenario._parameter(name).checked(low) < scenario._parameter(name).checked(high):
-                raise InputError(f"The range of {name} must rise, unlike {low} to {high}.")
-        if self.shared.get("model"):
-            raise InputError(
-                "This takes many runs and keeps no tape, so it is for rule agents only."
-            )
+        self.scenario, self.ranges = scenario, ranges
+        self.base = new_recipe(scenario, 0, params, ())
+        self.end = self.base.moment(until)
+        self.base.require_values(0, self.end)
+        ranges_of(scenario, ranges)
+        require_free(self.base, ranges)
+        require_rules(self.base)
 
     def __call__(self, run: tuple[Point, int]) -> dict[str, float]:
         point, seed = run
-        params = self.scenario._resolve(self.shared | _typed(self.scenario, self.ranges, point))
-        world = Recipe(self.scenario, seed, params).fork(0, self.series).build()
+        world = varied(self.base, _typed(self.scenario, self.ranges, point), seed).build()
         advance_unrecorded(world, self.end)
         return labelled(measure(world))
 
@@ -102,7 +93,11 @@ def _model_and_pool(
 
 
 def _typed(scenario: Scenario, ranges: Ranges, point: Sequence[float]) -> dict[str, float]:
-    whole = {name for name in ranges if scenario.parameters[name].type in (int, int | None)}
+    whole = {
+        name
+        for name in ranges
+        if name in scenario.parameters and scenario.parameters[name].number_type is int
+    }
     return {k: round(v) if k in whole else float(v) for k, v in zip(ranges, point, strict=True)}
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from econevents.minds.llm.estimating import Estimate
 from econevents.minds.llm.settings import LLM
 from econevents.runs.claiming import discard, require_unused
 from econevents.runs.studies import (
+    CONFIRMATION,
     Plan,
     Replication,
     StudyFolder,
@@ -27,9 +29,11 @@ from econevents.runs.studies import (
 )
 from econevents.simulation import Simulation, Source
 from econevents.studies import executors
+from econevents.studies.choosing import confirmation_of
 from econevents.studies.designs import Study
 from econevents.studies.planning import Job, check_names, prepare
-from econevents.studies.progress import progress_bar
+from econevents.studies.progress import Show, progress_bar
+from econevents.studies.replications import started
 from econevents.studies.results import StudyResult
 from econevents.studies.resuming import resuming
 from econevents.studies.workers import Files, Workers, check_count
@@ -60,21 +64,23 @@ def run_study(
     Inputs named in `private` stay out of the folder, and are given again to resume it. With
     `measure_only`, all replications but the first leave out the tables that no reading needs.
     """
-    root = Path(out).absolute()
     private = [private] if isinstance(private, str) else private
-    earlier = StudyFolder(root).plan.private if is_study(root) else []
-    job = job_for(scenario, study, seeds, futures, until, models, params, private)
-    for name in earlier:
-        if all(values.get(name) is None for values in job.params.values()):
-            raise InputError(
-                f"The input {name} is private, so it is not in {root}. Supply it with "
-                f"--set {name}=FILE."
-            )
-    if earlier and not private:
-        job = job_for(scenario, study, seeds, futures, until, models, params, earlier)
+    ask = partial(job_for, scenario, study, seeds, futures, until, models, params)
+    job = keeping_private(ask, private, Path(out))
+    return conduct(job.planning(measure_only=measure_only), out, workers, scheduler, llm, progress)
+
+
+def conduct(
+    job: Job,
+    out: str | Path,
+    workers: int,
+    scheduler: str | None,
+    llm: LLM | None,
+    progress: Show | None = None,
+) -> StudyResult:
+    root = Path(out).absolute()
     check_count(workers)
-    if measure_only:
-        job = replace(job, plan=job.plan.model_copy(update={"measure_only": True}).hashed())
+    llm = llm or LLM.as_before(last_access(root))  # once, so that one cap covers the confirmation
     job = resuming(job, StudyFolder(root)) if is_study(root) else job
     check_names(job)
     is_new = _claim(root, job.plan)
@@ -82,15 +88,14 @@ def run_study(
         with FileLock(root / ".lock", timeout=0):
             folder = StudyFolder(root)
             todo = [each for each in job.plan.replications() if not folder.is_done(each)]
-            with _reported(root), progress_bar("Replications", progress) as show:
-                is_proven = not todo and (root / "effects.csv").exists()
-                is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
-                for done, _ in enumerate(_execute(job, todo, root, workers, scheduler, llm), 1):
-                    is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
-                    show(done, len(todo))
-                if not is_proven:  # the whole one has failed
-                    _prove(job, folder, folder.is_done)
-                _show_failures(folder)
+            with _reported(root):
+                with progress_bar("Replications", progress) as show:
+                    _replicate(
+                        job, folder, todo, _execute(job, todo, root, workers, scheduler, llm), show
+                    )
+                if plan := confirmation_of(folder):
+                    again = replace(job, plan=plan)
+                    conduct(again, root / CONFIRMATION, workers, scheduler, llm, progress)
     except Timeout:
         raise InputError(f"Another process is running the study in {root}. Wait for it.") from None
     except (InputError, ScenarioError):
@@ -98,12 +103,25 @@ def run_study(
         if (
             is_new
             and not any(root.glob("runs/*/*/readings.parquet"))
-            and not (llm and llm.spent_usd)
+            and not llm.spent_usd
             and not any(root.rglob("tape.sqlite"))
         ):
             shutil.rmtree(root)
         raise
     return StudyResult(root)
+
+
+def _replicate(
+    job: Job, folder: StudyFolder, todo: list[Replication], work: Iterator[None], show: Show
+) -> None:
+    is_proven = not todo and (folder.path / "effects.csv").exists()
+    is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
+    for done, _ in enumerate(work, 1):
+        is_proven = is_proven or _prove(job, folder, job.plan.is_whole)
+        show(done, len(todo))
+    if not is_proven:  # the whole one has failed
+        _prove(job, folder, folder.is_done)
+    _show_failures(folder)
 
 
 @contextmanager
@@ -112,7 +130,7 @@ def _reported(root: Path) -> Iterator[None]:
     try:
         yield
     except UnrepeatableError:
-        for name in ("effects.csv", "report.html"):
+        for name in ("effects.csv", "assumptions.csv", "ranking.csv", "report.html"):
             (root / name).unlink(missing_ok=True)
         raise
     except BaseException:
@@ -159,8 +177,25 @@ def job_for(
     loaded = load(scenario)
     if isinstance(study, str) and study not in loaded.studies:
         raise unknown("study", study, loaded.studies)
-    declared = loaded.studies[study] if isinstance(study, str) else study
-    return prepare(loaded, declared, seeds, futures, until, models, params, private)
+    design = loaded.studies[study] if isinstance(study, str) else study
+    chosen: dict[str, Any] = {"seeds": seeds, "futures": futures, "until": until}
+    design = replace(design, **{key: value for key, value in chosen.items() if value is not None})
+    return prepare(loaded, design, models, params, private)
+
+
+def keeping_private(
+    ask: Callable[[Collection[str]], Job], private: Collection[str], out: Path
+) -> Job:
+    """The job that `ask` gives. What a study in `out` has kept private stays so."""
+    earlier = StudyFolder(out).plan.private if is_study(out) else []
+    job = ask(private)
+    for name in earlier:
+        if all(values.get(name) is None for values in job.params.values()):
+            raise InputError(
+                f"The input {name} is private, so it is not in {out}. Supply it with "
+                f"--set {name}=FILE."
+            )
+    return ask(earlier) if earlier and not private else job
 
 
 def _claim(root: Path, plan: Plan) -> bool:
@@ -188,12 +223,11 @@ def _execute(
     root: Path,
     workers: int,
     scheduler: str | None,
-    llm: LLM | None,
+    llm: LLM,
 ) -> Iterator[None]:
     if job.uses_model and (scheduler or workers > 1):
         log.warning("With a model, the study runs in this process, where one budget covers it all.")
     if job.uses_model or not (scheduler or workers > 1):
-        llm = llm or LLM.as_before(last_access(root))
         if job.uses_model and not llm.replay_only:
             write_file(root / "access.json", llm.access().model_dump_json().encode())
         for replication in todo:
@@ -220,10 +254,8 @@ def _receive(folder: Path, files: Files) -> None:
 def estimate_study(job: Job, llm: LLM) -> Estimate:
     """Each arm of the first seed as if it shared no reply, times the number of replications."""
     plan = job.plan
-    arms = [
-        Simulation(job.scenario, do=job.series[name] + job.do[name], **job.params[name]).estimate(
-            plan.until, llm=llm
-        )
-        for name in plan.arms
-    ]
-    return Estimate.total(arms * plan.seeds * plan.futures)
+    first, arms = plan.replications()[0], []
+    for name in plan.arms:
+        recipe = job.recipe(name, first, job.do[name])
+        arms.append(Simulation._of(started(job, recipe, None)).estimate(plan.until, llm=llm))
+    return Estimate.total(arms * len(plan.replications()))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import product, starmap
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -10,7 +11,9 @@ from econevents.causal.interventions import Change
 from econevents.engine.errors import InputError
 from econevents.engine.times import When
 from econevents.simulation import Simulation
+from econevents.studies.fitting.results import Fit
 from econevents.studies.levels import levels_of, setting
+from econevents.studies.ranges import Vary
 
 Weights = Mapping[str, float]
 Measure = Callable[[Simulation, Simulation], Mapping[str, float | Mapping[int, float]]]
@@ -93,3 +96,10 @@ class Study:
     precision: float = 0.1
     noise_floor: str | None = None
     compares_models: bool = False
+    start: Simulation | None = None
+    vary: Vary = ()
+    fit: Fit | str | Path | None = None
+    draws: int | None = None
+    maximise: str | None = None
+    minimise: str | None = None
+    budget: tuple[str, float] | None = None

@@ -7,7 +7,7 @@ import weakref
 from functools import cached_property
 from pathlib import Path
 
-from econevents.engine.errors import InputError, ScenarioError
+from econevents.engine.errors import InputError, ScenarioError, UnrepeatableError
 from econevents.engine.files import write_file
 from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.studies import Replication, replication_path
@@ -17,12 +17,19 @@ from econevents.studies.workers import Files, files_in
 
 
 def attempt(job: Job, replication: Replication, root: Path, llm: LLM) -> None:
-    """A mistake in the input would recur in every replication. Any other error fails just one."""
+    """A mistake in the input would recur in every replication. Any other error fails just one.
+
+    What only a later draw of parameters is refused for is no such mistake.
+    """
     try:
         replicate(job, replication, root, llm)
-    except (InputError, ScenarioError, StoppedError, OSError):
+    except (ScenarioError, StoppedError, UnrepeatableError, OSError):
         raise
-    except Exception as error:  # noqa: BLE001  # listed in the study's report
+    except Exception as error:  # listed in the study's report
+        if drawn := job.plan.drawn(replication):
+            error.add_note(f"Drawn: {', '.join(f'{k}={v:.6g}' for k, v in drawn.items())}.")
+        if isinstance(error, InputError) and not (drawn and job.plan.draw_of(replication)):
+            raise
         # Without the files' folders, since a study is published with no path of its machine.
         where = [
             f'  File "{Path(frame.filename).name}", line {frame.lineno}, in {frame.name}\n'

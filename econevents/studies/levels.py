@@ -1,6 +1,7 @@
 """The levels of a grid's factor, from whatever holds them, as plain values with short names."""
 
 import ast
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,11 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from econevents.engine.errors import InputError
+from econevents.studies.ranges import NUMBER
+
+# Quoted text and the period after @ are matched only so that they are passed over.
+_RANGE = re.compile(rf"""'[^']*'|"[^"]*"|@.*|(?<![\w.])({NUMBER})\s*\.\.\s*({NUMBER})(?![\w.])""")
+_MOST_DESIGNS = 100
 
 
 def levels_of(factor: str, given: Any) -> dict[str, Any]:
@@ -36,6 +42,23 @@ def setting(factor: str, value: Any) -> str:
     except (ValueError, SyntaxError):
         value = to_jsonable_python(value, fallback=str)
     return f"{factor}={value!r}"
+
+
+def spelled_out(design: str, steps: int) -> list[str]:
+    """An intervention for each of `steps` values of each `LOW..HIGH` in it."""
+    found = next((each for each in _RANGE.finditer(design) if each[1]), None)
+    if found is None:
+        return [design]
+    if not 2 <= steps <= _MOST_DESIGNS:
+        raise InputError(f"steps={steps} cannot be used: give from 2 to {_MOST_DESIGNS}.")
+    before, after = design[: found.start()], design[found.end() :]
+    values = np.linspace(float(found[1]), float(found[2]), steps)
+    texts = [
+        f"{before}{value:.10g}{rest}" for value in values for rest in spelled_out(after, steps)
+    ]
+    if len(texts) > _MOST_DESIGNS:
+        raise InputError(f"{design} makes over {_MOST_DESIGNS} designs. Give fewer --steps.")
+    return texts
 
 
 def _listed(given: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import combinations
 from typing import Any
@@ -15,12 +15,19 @@ from econevents.engine.driver import Driver
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.scenario import Scenario
-from econevents.engine.times import When, moment, time_text
+from econevents.engine.times import moment, time_text
+from econevents.engine.world import World
 from econevents.runs.arrow import agents_table
-from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Plan
+from econevents.runs.fits import FitFolder
+from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Objective, Plan, Replication
 from econevents.storing import source_hashes
+from econevents.studies.choosing import objective_of
 from econevents.studies.designs import Arm, Measure, Study
+from econevents.studies.drawing import draw
+from econevents.studies.fitting.results import Fit
 from econevents.studies.models import across_models
+from econevents.studies.origins import Origin, of_fit, of_run
+from econevents.studies.ranges import require_free, with_values
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,16 @@ class Job:
     """What each arm follows from the start."""
     do: Mapping[str, tuple[Intervention, ...]]
     """What each arm changes from the fork."""
+    origin: Origin
+
+    def planning(self, **changes: Any) -> "Job":
+        return replace(self, plan=self.plan.model_copy(update=changes).hashed())
+
+    def recipe(self, arm: str, replication: Replication, do: tuple[Intervention, ...]) -> Recipe:
+        """An arm's history up to the fork. `do` is what it changes, if that is at the start."""
+        params = with_values(self.scenario, self.params[arm], self.plan.drawn(replication))
+        recipe = Recipe(self.scenario, replication.seed, params, self.origin.history)
+        return recipe.fork(0, changes) if (changes := self.series[arm] + do) else recipe
 
     def private_inputs(self, arm: str) -> dict[str, Input]:
         """What has to be supplied to open that arm's folder."""
@@ -45,6 +62,7 @@ class Job:
     @property
     def uses_model(self) -> bool:
         interventions = [text for arm in self.plan.arms.values() for text in arm.do]
+        interventions += [text for fork in self.plan.history for text in fork["interventions"]]
         from_start = any(params.get("model") for params in self.params.values())
         return from_start or any(text.startswith("model=") for text in interventions)
 
@@ -52,29 +70,25 @@ class Job:
 def prepare(
     scenario: Scenario,
     study: Study,
-    seeds: int | None,
-    futures: int | None,
-    until: When | None,
     models: Sequence[str],
     given: Mapping[str, Any],
     private: Collection[str] = (),
 ) -> Job:
     asked = {**study.params, **({"model": models[0]} if models else {}), **given}
+    path = study.fit.path if isinstance(study.fit, Fit) else study.fit
+    fit = None if path is None else FitFolder(path)
+    origin = of_fit(fit, scenario, given) if fit and not study.start else Origin()
+    if study.start:
+        origin = of_run(study.start, study.start._recipe.moment(study.at), asked)
     values, followed = split_series(scenario, asked)
-    shared = scenario._resolve(values)
+    shared = scenario._resolve({**origin.params, **values})
     first_day = scenario._start_date(shared)
     arms = _arms(study, models or [name for name in [shared.get("model")] if name])
     contrasts, controls = _contrasts(study, arms), dict[str, str]()
     if len(models) > 1 and not study.compares_models:
         arms, contrasts, controls = across_models(arms, contrasts, models)
-    at, end = (
-        moment(study.at, first_day),
-        moment(study.until if until is None else until, first_day),
-    )
-    counts = (
-        study.seeds if seeds is None else seeds,
-        study.futures if futures is None else futures,
-    )
+    at, end = moment(study.at, first_day), moment(study.until, first_day)
+    counts = study.seeds, study.futures
     if end <= at:
         raise InputError(f"The study forks at {time_text(at)}, so it must run past that.")
     if min(counts) < 1 or max(counts) < 2:
@@ -92,16 +106,18 @@ def prepare(
         for_all = tuple(each for each in read[own_day] if each.name not in arm.params)
         series[name] = for_all + parse_all(own[name][1], scenario, 0, own_day)
         do[name] = parse_all(arm.do, scenario, at, own_day)
-    for name in arms:
-        Recipe(scenario, 0, params[name]).fork(0, series[name]).fork(at, do[name]).require_values(
-            0, end
-        )
-    metrics = [*scenario._metrics(), *scenario._members("outcome")]
-    for names, known in ((study.outcomes, metrics), (study.floors, scenario._metrics())):
-        for name in names:
-            if name.partition("[")[0] not in known:
-                raise unknown("metric", name, known)
-    outcomes = list(study.outcomes) or metrics
+    # A study's own parameters are only its defaults, which a fit may overrule.
+    past = Recipe(scenario, 0, shared, origin.history).fork(0, read.get(first_day, ()))
+    fixed = {*given, *(it.name for it in past._interventions() if not it.start and not it.end)}
+    fixed |= {key for arm in arms.values() for key in arm.params}
+    draws, drawn_from = draw(scenario, study.vary, fit, study.draws, fixed, study.params)
+    require_free(past, drawn_from)
+    for name in sorted({key for arm in arms.values() for key in arm.params} & drawn_from.keys()):
+        raise InputError(f"The study's arms set {name} themselves, so it cannot be drawn.")
+    objective = objective_of(study, scenario)
+    outcomes, by = _measured(study, scenario, objective)
+    if objective:
+        contrasts = _contrasts(replace(study, contrasts=None), arms) | contrasts
     if any(each.get("model") for each in params.values()) and "failed_decisions" not in outcomes:
         outcomes.append("failed_decisions")
     files = {
@@ -135,15 +151,41 @@ def prepare(
         doses={} if controls else {label: dict(doses) for label, doses in study.doses.items()},
         quadratic=study.quadratic,
         outcomes=outcomes,
-        by=list(study.by),
+        by=by,
         treated=study.treated,
         floors=dict(study.floors),
         follow=study.follow,
         precision=study.precision,
         hashes=source_hashes(scenario) | files,
-        private=_private(private, params),
+        private=_private([*private, *origin.private], params),
+        first_seed=origin.seed,
+        history=[fork.plain() for fork in origin.history],
+        draws=draws,
+        drawn_from=drawn_from,
+        objective=objective,
     )
-    return Job(plan.hashed(), scenario, params, study.measure, series, do)
+    job = Job(plan.hashed(), scenario, params, study.measure, series, do, origin)
+    for name in arms:
+        job.recipe(name, plan.replications()[0], ()).fork(at, do[name]).require_values(0, end)
+    return job
+
+
+def _measured(
+    study: Study, scenario: Scenario, objective: Objective | None
+) -> tuple[list[str], list[str]]:
+    """The outcomes, and the attributes to group them by."""
+    metrics = [*scenario._metrics(), *scenario._members("outcome")]
+    for names, known in ((study.outcomes, metrics), (study.floors, scenario._metrics())):
+        for name in names:
+            if name.partition("[")[0] not in known:
+                raise unknown("metric", name, known)
+    outcomes, by = list(study.outcomes) or metrics, list(study.by)
+    if objective:
+        needed = [objective.metric, objective.cost]
+        outcomes += [n for n in needed if n and {n, n.partition("[")[0]}.isdisjoint(outcomes)]
+        attribute, is_grouped, _ = objective.group.partition("=")
+        by += [attribute] * bool(is_grouped and attribute not in by)
+    return outcomes, by
 
 
 def _private(names: Collection[str], params: Mapping[str, Mapping[str, Any]]) -> list[str]:
@@ -169,17 +211,35 @@ def check_names(job: Job) -> None:
     if not (plan.by or plan.treated):
         return
 
-    from econevents.analysis.groups import groups
+    from econevents.analysis.groups import group_labels
 
-    world = Recipe(job.scenario, 0, job.params[plan.control]).build()
+    world, labels = _built(job), set()
     for name in plan.by if world.agents() else ():
-        groups(agents_table(census(world)).to_pandas().set_index("agent"), name)
+        labels |= {*group_labels(_agents(world), name)}
+    if labels and plan.objective and plan.objective.group not in {"all", *labels}:
+        raise unknown("group", plan.objective.group, labels)
     if plan.treated:
         (table, column), records = plan.treated, Driver(world).records
         if table not in records:
             raise unknown("table for `treated`,", table, records)
         if column not in records[table].columns:
             raise unknown(f"column of {table},", column, records[table].columns)
+
+
+def usual_groups(job: Job) -> list[str]:
+    """Who gains, if no one says by what: fifths of wealth where agents have any, or their kinds."""
+    if job.scenario._members("outcome").keys().isdisjoint(job.plan.outcomes):
+        return []
+    agents = _agents(_built(job))
+    return ["wealth_quintile" if "wealth" in agents.select_dtypes("number") else "kind"]
+
+
+def _built(job: Job) -> World:
+    return job.recipe(job.plan.control, job.plan.replications()[0], ()).build()
+
+
+def _agents(world: World) -> Any:
+    return agents_table(census(world)).to_pandas().set_index("agent")
 
 
 def _arms(study: Study, models: Sequence[str]) -> dict[str, Arm]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
 from econevents.causal.interventions import Intervention
+from econevents.causal.lineage import Recipe
+from econevents.engine.errors import UnrepeatableError
 from econevents.minds.llm.settings import LLM
+from econevents.running import Runner
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Run
 from econevents.runs.studies import (
@@ -16,6 +19,8 @@ from econevents.runs.studies import (
 )
 from econevents.runs.tape import Tape
 from econevents.simulation import Simulation
+from econevents.starting import start_recipe
+from econevents.studies.origins import digest_at
 from econevents.studies.pairs import run_arms
 from econevents.studies.planning import Job
 from econevents.studies.readings import thin, write_readings
@@ -44,6 +49,12 @@ def _reopened(path: Path, job: Job, arm: str, start: Callable[[], Simulation]) -
     return start()
 
 
+def started(job: Job, recipe: Recipe, out: Path | None, private: Collection[str] = ()) -> Runner:
+    """With the replies of the run that the study starts from, so that none is bought again."""
+    taped = Run(job.origin.run) if job.origin.run and job.uses_model else None
+    return start_recipe(recipe, out, private=private, taped=taped)
+
+
 def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) -> Simulation:
     plan, arm = job.plan, job.plan.arms[name]
     future = arm.future_in(replication)
@@ -54,15 +65,8 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
         return simulation
 
     def build(out: Path, do: tuple[Intervention, ...]) -> Simulation:
-        do, private = job.series[name] + do, job.private_inputs(name)
-        return Simulation(
-            job.scenario,
-            seed=replication.seed,
-            out=out,
-            do=do,
-            private=[*private],
-            **job.params[name],
-        )
+        recipe = job.recipe(name, replication, do)
+        return Simulation._of(started(job, recipe, out, job.private_inputs(name)))
 
     if plan.at == future == 0:
         return thinned(build(path, job.do[name]), replication)
@@ -73,11 +77,18 @@ def _start(job: Job, name: str, replication: Replication, path: Path, llm: LLM) 
         for other, each in plan.arms.items()
         if (job.params[other], each.series) == (job.params[name], arm.series)
     )
-    shared = path.parent.parent / f"start-{plan.arms[first].folder}"
+    shared = path.parent.parent / plan.warm_up(replication, first)
     base = _reopened(shared, job, name, lambda: build(shared, ()))
     if base.time < plan.at or base._folder.info.status != "finished":
-        for other in sorted(shared.parent.glob("start-*")):
-            if other != shared:
+        for other in sorted(shared.parent / plan.warm_up(replication, each) for each in plan.arms):
+            if other != shared and other.exists():
                 Tape(shared).inherit(Tape(other))
-        thinned(base, replication._replace(future=0)).run(plan.at, llm=llm)
+        first_future = plan.draw_of(replication) * plan.futures * (plan.seeds == 1)
+        thinned(base, replication._replace(future=first_future)).run(plan.at, llm=llm)
+    is_twin = replication.seed == job.origin.seed and not (plan.draws or arm.params)
+    if job.origin.digest and is_twin and digest_at(base._folder, plan.at) != job.origin.digest:
+        raise UnrepeatableError(
+            "The run does not repeat itself here, so this would be the effect on another "
+            "history. `econevents verify --replay` on the run says why."
+        )
     return thinned(base.fork(plan.at, do=job.do[name], future=future, out=path), replication)

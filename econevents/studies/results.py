@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from econevents.engine.errors import unknown
+from econevents.engine.errors import InputError, unknown
 from econevents.engine.files import write_file
 from econevents.runs.studies import StudyFolder
 from econevents.simulation import Source
@@ -48,6 +48,27 @@ class StudyResult:
         """Which were used, excluded, failed or unfinished, and why."""
         return self._folder.statuses()
 
+    def assumptions(self) -> pd.DataFrame:
+        """What `assumptions.csv` holds: the drawn parameters that drive each effect at the end."""
+        from econevents.analysis.assumptions import driver_table
+
+        if not self._folder.plan.draws:
+            raise InputError("This study drew no parameters. Give it `vary` or `fit`.")
+        return driver_table(self._folder)
+
+    def ranking(self) -> pd.DataFrame:
+        """What `ranking.csv` holds: the arms in order of the objective."""
+        from econevents.analysis.rankings import ranking
+
+        if not self._folder.plan.objective:
+            raise InputError("This study has no objective. Give it `maximise` or `minimise`.")
+        return ranking(self._folder)
+
+    def _further_tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
+        plan = self._folder.plan
+        tables = {"assumptions.csv": self.assumptions} if plan.draws else {}
+        return tables | ({"ranking.csv": self.ranking} if plan.objective else {})
+
     def agent_effects(self, arm: str) -> pd.DataFrame:
         """Each agent's own outcomes in `arm`, less those of its twin in the control.
 
@@ -80,13 +101,15 @@ class StudyResult:
         return plot_study(self._folder, metrics)
 
     def write(self) -> Path:
-        """Write `effects.csv`, `runs.csv` and `report.html`. Returns the report."""
+        """Write `effects.csv`, the other tables and `report.html`. Returns the report."""
         from econevents.analysis.contrasts import as_csv
         from econevents.reports.study import write_study_report
 
         table = self.effects()
         write_file(self.path / "effects.csv", as_csv(table))
         write_file(self.path / "runs.csv", as_csv(self.replications()))
+        for name, further in self._further_tables().items():
+            write_file(self.path / name, as_csv(further()))
         return write_study_report(self._folder, table)
 
     def verify(

@@ -15,13 +15,16 @@ import pandas as pd
 from econevents.analysis.contrasts import as_csv, as_first_released, estimate_study
 from econevents.analysis.estimates import TIED
 from econevents.engine.errors import InputError
-from econevents.runs.audit import Check, Verdict, audit
+from econevents.runs.audit import Check, Verdict, audit, failures
 from econevents.runs.environment import FIRST_RELEASE, TOLERANCE
 from econevents.runs.reading import Run
 from econevents.runs.seals import report_problems
-from econevents.runs.studies import Plan, Replication, StudyFolder, replication_path
+from econevents.runs.studies import CONFIRMATION, Plan, Replication, StudyFolder, replication_path
 from econevents.simulation import Simulation, Source
+from econevents.studies.choosing import confirmation_of
+from econevents.studies.ranges import merged
 from econevents.studies.readings import SEAL, as_table, measured, recorded, seal
+from econevents.studies.results import StudyResult
 
 _KEYS = ["arm", "metric", "group", "time"]
 
@@ -42,13 +45,13 @@ def verify_study(
     for each in done:
         where = f"seed {each.seed}, future {each.future}"
         for arm in plan.arms:
-            runs += _failures(f"{where}, {arm}", partial(_arm, folder, each, arm))
-        readings += _failures(f"{where}: readings", partial(_readings, folder, each))
+            runs += failures(f"{where}, {arm}", partial(_arm, folder, each, arm))
+        readings += failures(f"{where}: readings", partial(_readings, folder, each))
         if replay:
             runs += _replayed(folder, each, scenario, inputs, where)
     for path in sorted(folder.path.glob("runs/*/start-*")):
         where = f"the warm-up {path.relative_to(folder.path).as_posix()}"
-        runs += _failures(where, partial(_warm_up, folder, path))
+        runs += failures(where, partial(_warm_up, folder, path))
     digest = plan.hashed().hash
     how = "replay, and give their readings" if replay else "reconcile"
     if plan.measure_only and not replay:
@@ -63,17 +66,14 @@ def verify_study(
         *(readings or [Check("readings", True, _how_known(folder, done))]),
         _guarded("runs.csv", partial(_statuses, folder)),
         _guarded("effects.csv", partial(_effects, folder, done)),
-        *_failures("report", partial(_report, folder, done)),
+        *(
+            _guarded(name, partial(_further, folder, name, table))
+            for name, table in StudyResult(folder.path)._further_tables().items()
+        ),
+        *failures("report", partial(_report, folder, done)),
+        *failures(CONFIRMATION, partial(_confirmation, folder, replay, scenario, inputs)),
     ]
     return Verdict(tuple(checks))
-
-
-def _failures(name: str, problems: Callable[[], Iterable[str]]) -> list[Check]:
-    """A file that cannot be read is one more failure, and the other checks go on."""
-    try:
-        return [Check(name, False, problem) for problem in problems()]
-    except InputError as error:
-        return [Check(name, False, str(error))]
 
 
 def _guarded(name: str, check: Callable[[], tuple[bool, str]]) -> Check:
@@ -107,8 +107,8 @@ def _arm(folder: StudyFolder, each: Replication, name: str) -> Iterator[str]:
     planned = [(0, 0, arm.series), (plan.at, future, arm.do)]
     if plan.at == future == 0:
         planned = [(0, 0, arm.series + arm.do)]
-    same = _same_build(run, plan, each.seed, name) | {
-        "time of the fork, luck or interventions": _has_lineage(run, planned),
+    same = _same_build(run, plan, each, name) | {
+        "time of the fork, luck or interventions": _has_lineage(run, plan, planned),
         "tables": plan.is_whole(each) == (not run.info.left_out),
         "end": (run.info.time, run.info.status) == (plan.until, "finished"),
     }
@@ -116,21 +116,22 @@ def _arm(folder: StudyFolder, each: Replication, name: str) -> Iterator[str]:
     yield from _faults(audit(run))
 
 
-def _has_lineage(run: Run, planned: list[tuple[int, int, list[str]]]) -> bool:
+def _has_lineage(run: Run, plan: Plan, planned: list[tuple[int, int, list[str]]]) -> bool:
     """A fork at the start that changes nothing is not listed."""
-    forks = [(fork["time"], fork["future"], fork["interventions"]) for fork in run.info.lineage]
+    past, own = run.info.lineage[: len(plan.history)], run.info.lineage[len(plan.history) :]
+    forks = [(fork["time"], fork["future"], fork["interventions"]) for fork in own]
     is_same = [each for each in forks if any(each)] == [each for each in planned if any(each)]
-    return is_same and not any(fork["parts"] for fork in run.info.lineage)
+    return is_same and past == plan.history and not any(fork["parts"] for fork in own)
 
 
-def _same_build(run: Run, plan: Plan, seed: int, arm: str) -> dict[str, bool]:
+def _same_build(run: Run, plan: Plan, each: Replication, arm: str) -> dict[str, bool]:
     # A run that a later release made may have more parameters.
-    info, planned = run.info, plan.params | plan.arms[arm].params
+    info, planned = run.info, merged(plan.params | plan.arms[arm].params, plan.drawn(each))
     files = {f"{other}/{name}" for other in plan.arms for name in plan.inputs_of(other)}
     return {
         "scenario": info.scenario == plan.scenario,
         "code": info.source_hashes == {k: v for k, v in plan.hashes.items() if k not in files},
-        "seed": info.seed == seed,
+        "seed": info.seed == each.seed,
         "parameters": all(info.params.get(name, ...) == value for name, value in planned.items()),
         "input files": {k: v.sha256 for k, v in info.inputs.items()} == plan.inputs_of(arm),
         "private files": all((k in plan.private) != bool(v.file) for k, v in info.inputs.items()),
@@ -149,14 +150,16 @@ def _faults(verdict: Verdict) -> list[str]:
 def _warm_up(folder: StudyFolder, path: Path) -> Iterator[str]:
     """Resuming forks its arms from here. One that is gone, or never began, is made again."""
     plan = folder.plan
-    arms = [name for name, arm in plan.arms.items() if path.name == f"start-{arm.folder}"]
-    seeds = [seed for seed in range(plan.seeds) if path.parent.name == f"seed-{seed}"]
-    if not (arms and seeds and (path / "run.json").is_file()):
+    seeds = [each for each in plan.replications() if path.parent.name == f"seed-{each.seed}"]
+    users = [
+        (each, arm) for each in seeds for arm in plan.arms if path.name == plan.warm_up(each, arm)
+    ]
+    if not (users and (path / "run.json").is_file()):
         return
-    run = Run(path)
-    same = _same_build(run, plan, seeds[0], arms[0])
-    is_planned = _has_lineage(run, [(0, 0, plan.arms[arms[0]].series)])
-    yield from _unlike(same | {"history": is_planned and run.info.time <= plan.at})
+    run, (each, arm) = Run(path), users[0]
+    is_planned = _has_lineage(run, plan, [(0, 0, plan.arms[arm].series)])
+    in_time = run.info.time <= max(plan.at, run.info.begins)
+    yield from _unlike(_same_build(run, plan, each, arm) | {"history": is_planned and in_time})
     if run.info.status != "running":  # as a kill leaves it, which is no fault
         yield from _faults(audit(run))
 
@@ -215,10 +218,10 @@ def _replayed(
     for name, run in runs.items():
         own = {key: file for key, file in inputs.items() if key in run.info.inputs}
         arms[name] = Simulation.open(run.path, scenario, **own)
-    failures = []
+    found = []
     for name, arm in arms.items():
         plain = {check.name for check in audit(runs[name]).checks}  # these are reported already
-        failures += [
+        found += [
             Check(f"{where}, {name}: {check.name}", False, check.detail)
             for check in arm.verify(replay=True).checks
             if not check.ok and check.name not in plain
@@ -229,8 +232,8 @@ def _replayed(
         rows = [*recorded(plan, runs, matched=SEAL in stored.attrs)]
         rest = _beyond(stored, as_table([*rows, *measured(plan, arms, study.measure)]))
         if rest is None or len(rest):
-            failures.append(Check(f"{where}: readings", False, "they differ when measured again"))
-    return failures
+            found.append(Check(f"{where}: readings", False, "they differ when measured again"))
+    return found
 
 
 def _stored(folder: StudyFolder, name: str) -> bytes:
@@ -257,6 +260,21 @@ def _effects(folder: StudyFolder, done: list[Replication]) -> tuple[bool, str]:
         f"is as {FIRST_RELEASE} wrote it, and that release reproduces it. Corrected "
         f"since: {'; '.join(corrections)}. `econevents report` shows the corrected figures."
     )
+
+
+def _further(folder: StudyFolder, name: str, table: Callable[[], pd.DataFrame]) -> tuple[bool, str]:
+    same = _same_cells(_cells(_stored(folder, name)), _cells(as_csv(table())), labels=0)
+    return same, f"{'follows' if same else 'differs'} from the readings"
+
+
+def _confirmation(
+    folder: StudyFolder, replay: bool, scenario: Source | None, inputs: Mapping[str, Any]
+) -> Iterator[str]:
+    planned, again = confirmation_of(folder), folder.confirmation()
+    if planned != (again and again.plan):
+        yield "it is missing, or is not of this winner. Run the study's command again."
+    elif again:
+        yield from _faults(verify_study(again, replay=replay, scenario=scenario, inputs=inputs))
 
 
 def _report(folder: StudyFolder, done: list[Replication]) -> list[str]:
@@ -288,12 +306,11 @@ def _cells(text: bytes) -> pd.DataFrame:
         raise InputError(f"it is damaged: {error}") from None
 
 
-def _same_cells(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+def _same_cells(ours: pd.DataFrame, theirs: pd.DataFrame, labels: int = 4) -> bool:
     if not (ours.columns.equals(theirs.columns) and ours.index.equals(theirs.index)):
         return False
-    labels = ours.columns[:4]
-    return ours[labels].equals(theirs[labels]) and all(
-        _equal(ours[name], theirs[name]).all() for name in ours.columns[4:]
+    return ours.iloc[:, :labels].equals(theirs.iloc[:, :labels]) and all(
+        _equal(ours[name], theirs[name]).all() for name in ours.columns[labels:]
     )
 
 

@@ -1,0 +1,72 @@
+"""A study's arms in order of its objective, with the chance that each is the best."""
+
+import numpy as np
+import pandas as pd
+
+from econevents.analysis.assumptions import draws_of, final_values
+from econevents.analysis.contrasts import estimate_study
+from econevents.analysis.emulators import Floats
+from econevents.analysis.outcomes import WHOLE
+from econevents.runs.studies import Objective, Plan, StudyFolder, is_noise_floor
+
+COLUMNS = ["rank", "arm", "estimate", "low", "high", "chance_best", "cost", "within_budget"]
+_SIMULATED = 20_000
+
+
+def ranking(folder: StudyFolder) -> pd.DataFrame:
+    """What `ranking.csv` holds. Each figure is against the control, which is ranked too.
+
+    Arms within the budget come first. It is empty until two replications can be compared.
+    """
+    plan, goal = folder.plan, folder.plan.objective
+    if goal is None or len(table := _paired(folder, goal)) < 2:
+        return pd.DataFrame(columns=COLUMNS)
+    arms, cost = list(table["gain"].columns), table["cost"].mean().to_numpy()
+    gains, costs = np.split(_possible(table, plan), 2, axis=1)
+    limit = np.inf if goal.budget is None else goal.budget
+    scores = np.where(costs <= limit, gains * goal.sign, -np.inf)
+    tops = scores == scores.max(axis=1, keepdims=True)
+    effects = estimate_study(folder).set_index(["contrast", "metric", "group", "time"]).sort_index()
+    keys = [(f"{arm} vs {plan.control}", goal.metric, goal.group, plan.until) for arm in arms]
+    figures = ["estimate", "low", "high", *["range_low", "range_high"] * bool(plan.draws)]
+    ranked = effects.reindex(keys)[figures].set_axis(pd.Index(arms, name="arm"))
+    ranked.loc[plan.control] = 0.0
+    ranked = ranked.assign(
+        chance_best=(tops / tops.sum(axis=1, keepdims=True)).mean(axis=0),
+        cost=cost if goal.cost else np.nan,
+        within_budget=cost <= limit,
+    )
+    order = np.lexsort([-goal.sign * ranked["estimate"], ~ranked["within_budget"]])
+    ranked = ranked.iloc[order].reset_index()
+    ranked.insert(0, "rank", range(1, len(ranked) + 1))
+    return ranked
+
+
+def _paired(folder: StudyFolder, goal: Objective) -> pd.DataFrame:
+    """Each arm's gain and cost in each seed, or in each future of one seed."""
+    plan, parts = folder.plan, dict[str, pd.DataFrame]()
+    arms = [arm for arm in plan.arms if not is_noise_floor(arm)]
+    for part, metric, group in (("gain", goal.metric, goal.group), ("cost", goal.cost, WHOLE)):
+        wide = final_values(folder, group)[arms]
+        wide = wide[wide.index.get_level_values("metric") == metric].droplevel("metric")
+        parts[part] = wide.sub(wide[plan.control], axis=0) if metric else 0 * parts["gain"]
+    table = pd.concat(parts, axis=1).dropna()
+    if plan.seeds > 1 and len(table):
+        table = table.groupby(level="seed").mean().assign(future=0).set_index("future", append=True)
+    return table
+
+
+def _possible(table: pd.DataFrame, plan: Plan) -> Floats:
+    """What the true gains and costs may be: each draw's, or else Student's t about the mean."""
+    if plan.draws:
+        return table.groupby(np.array(draws_of(table.index, plan))).mean().to_numpy()
+    values, random = table.to_numpy(), np.random.default_rng(0)
+    count, mean = len(values), values.mean(axis=0)
+    errors = random.normal(size=(_SIMULATED, count)) @ (values - mean)
+    possible: Floats = mean + errors / np.sqrt(count * random.chisquare(count - 1, (_SIMULATED, 1)))
+    return possible
+
+
+def finalists(ranked: pd.DataFrame) -> list[str]:
+    """The winner and the runner-up, among the arms within the budget."""
+    return [str(arm) for arm in ranked["arm"][ranked["within_budget"].astype(bool)][:2]]

@@ -1,0 +1,1 @@
+"""Fitting a scenario's parameters to data."""
