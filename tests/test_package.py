@@ -14,7 +14,8 @@ PUBLIC = {
         InputError
         ParameterChanged Part Refused Removing Result Scenario ScenarioError Series
         Simulation StoppedError
-        Study Table World action derived effect flow grid intervention load metric needs observation
+        Study Table World action derived effect fit flow grid intervention load metric needs
+        observation
         on outcome param record refuse replaces resize roles run_study seconds step
     """,
     "econevents.economy": """
@@ -49,7 +50,7 @@ PUBLIC = {
         rank_correlation replications_needed
     """,
     "econevents.studies": """
-        Arm Effect Study StudyResult calibrate compare_wordings effect grid run_study
+        Arm Effect Fit Study StudyResult calibrate compare_wordings effect fit grid run_study
         sensitivity
     """,
 }

@@ -60,7 +60,8 @@ def estimate_study(folder: StudyFolder) -> pd.DataFrame:
     # One command may write the table, print it and plot it, and each asks for it.
     if (table := _latest.get(key := _contents(folder))) is None:
         table = _estimated(folder)
-        _latest.clear()
+        for old in [*_latest][:-1]:  # a choice has a second study, which confirms it
+            _latest.pop(old, None)
         _latest[key] = table
     return table.copy()
 
@@ -91,13 +92,13 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
             counts[name] += outcomes.counts(weights)
     stored = _by_arm(readings[~is_outcome(readings, outcomes, plan)])
     order = pd.Index(readings["metric"].unique())
-    draws = {getattr(each, _unit(plan)): plan.draw_of(each) for each in used if plan.draws}
+    draws = {getattr(each, plan.unit): plan.draw_of(each) for each in used if plan.draws}
     tables = []
     for name, weights in plan.contrasts.items():
         own = _by_arm(pd.DataFrame(rows[name], columns=[*READING_COLUMNS, *Replication._fields]))
         wide = pd.concat([part for part in (stored, own) if len(part)] or [stored])
         exact = exact_until(folder, weights)
-        table = _estimate(wide, weights, plan.precision, _unit(plan), exact, draws)
+        table = _estimate(wide, weights, plan.precision, plan.unit, exact, draws)
         if counts[name]:
             totals = pd.DataFrame(counts[name]).groupby(_KEYS, sort=False).sum(min_count=1)
             table = _with_counts(table, totals / len(used))
@@ -116,7 +117,7 @@ def as_first_released(folder: StudyFolder) -> pd.DataFrame:
     plan, readings = folder.plan, folder.readings()
     if readings.empty:
         return pd.DataFrame(columns=FIRST_COLUMNS)
-    wide = readings.groupby([*_KEYS, _unit(plan), "arm"], sort=False)["value"].mean().unstack("arm")
+    wide = readings.groupby([*_KEYS, plan.unit, "arm"], sort=False)["value"].mean().unstack("arm")
     tables = [
         _contrast(wide.reindex(columns=list(weights)).dropna(), weights, plan.precision, student)
         for weights in plan.contrasts.values()
@@ -151,10 +152,6 @@ def headline(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     table = table[(table["group"] == WHOLE) & table["estimate"].notna()]
     level = is_level(table, plan)
     return table[~level | ~table["metric"].isin(table["metric"][~level])]
-
-
-def _unit(plan: Plan) -> str:
-    return "seed" if plan.seeds > 1 else "future"
 
 
 def _by_arm(readings: pd.DataFrame) -> pd.DataFrame:

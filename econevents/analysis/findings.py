@@ -1,11 +1,10 @@
 """What a fit says of itself: which parameters it pins down, what it misses, how it forecasts."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import stats
-from statsmodels.tsa.ar_model import AutoReg, ar_select_order
+from statsmodels.tsa.stattools import levinson_durbin
 
 from econevents.analysis.emulators import Floats
 from econevents.analysis.likelihoods import least_variance
@@ -44,11 +43,11 @@ def parameter_fits(
         }
         if ties and ties[other := max(ties, key=ties.__getitem__)] > _TIED:
             fit.status = "only jointly"
-            fit.note = _joint(list(ranges)[other], draws[:, own], draws[:, other])
+            fit.note = _joint({list(ranges)[n]: draws[:, n] for n in sorted([own, other])})
         elif fit.width > _UNMOVED:
             fit.status, fit.note = "not identified", "The data say little or nothing of it."
         elif side := _edge(shares[own], ranges[name]):
-            fit.note = f"It presses against the {side} of its range, and may lie beyond."
+            fit.note = f"{name} presses against the {side} of its range, and may lie beyond."
     return found
 
 
@@ -59,16 +58,17 @@ def _explained(by: Floats, values: Floats) -> float:
     return float(1 - left.var() / values.var()) if np.ptp(values) else 0.0
 
 
-def _joint(other: str, ours: Floats, theirs: Floats) -> str:
+def _joint(pair: Mapping[str, Floats]) -> str:
     """Name the combination that the data fix, if it is a plain one."""
+    ours, theirs = pair.values()
     forms = {"sum": (ours, theirs), "difference": (ours, -theirs)}
     if (ours > 0).all() and (theirs > 0).all():
         logs = np.log(ours), np.log(theirs)
         forms |= {"product": logs, "ratio": (logs[0], -logs[1])}
     left = {form: (a + b).var() / (a.var() + b.var()) for form, (a, b) in forms.items()}
     form = min(left, key=left.__getitem__)
-    what = f"its {form} with" if left[form] < 0.1 else "a combination of it and"
-    return f"The data tell only {what} {other}."
+    what = f"the {form}" if left[form] < 0.1 else "a combination"
+    return f"The data tell only {what} of {' and '.join(pair)}."
 
 
 def _edge(shares: Floats, within: Range) -> str:
@@ -155,7 +155,7 @@ def _a_year_before(past: Sequence[Target], later: Sequence[Target]) -> Floats | 
 
 
 def _autoregression(past: Sequence[Target], later: Sequence[Target]) -> Floats | None:
-    """With a constant, and lags by Akaike's criterion. A missing period is filled by a line."""
+    """By Yule and Walker, which cannot explode, with lags by AIC. A gap is filled by a line."""
     if len(past) < _FEWEST_FOR_LAGS:
         return None
     ends = np.array([target.end for target in (*past, *later)])
@@ -165,14 +165,14 @@ def _autoregression(past: Sequence[Target], later: Sequence[Target]) -> Floats |
     history = np.interp(np.arange(known[-1] + 1), known, [target.value for target in past])
     if not np.ptp(history):
         return np.full(len(later), history[-1])
-    centre, scale = history.mean(), history.std()
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # of a series so smooth that its lags fit it exactly
-        usual = (history - centre) / scale
-        lags = ar_select_order(usual, min(12, len(history) // 4), ic="aic").ar_lags
-        path = centre + scale * AutoReg(usual, lags or 1).fit().predict(wanted[0], wanted[-1])
-    forecast: Floats = path[wanted - wanted[0]]
-    return forecast if np.isfinite(forecast).all() else None
+    count, mean = len(history), history.mean()
+    _, _, _, variances, slopes = levinson_durbin(history - mean, min(12, count // 4))
+    lags = 1 + np.argmin(count * np.log(variances[1:]) + 2 * np.arange(1, len(variances)))
+    path = list(history - mean)
+    while len(path) <= wanted[-1]:
+        path.append(slopes[1 : lags + 1, lags] @ path[: -lags - 1 : -1])
+    forecast: Floats = mean + np.array(path)[wanted]
+    return forecast
 
 
 def _size(values: Floats) -> float:

@@ -129,21 +129,27 @@ class Likelihood:
     def _tests(self) -> tuple[Floats, float]:
         """The chance of so large a miss by luck and error, for each series and for all together.
 
-        What is usual is taken from runs that the covariance has not seen.
+        Each is looked at whole, and by its level, trend and bend, where a slow drift stands out.
         """
-        own, found = self._own(), []
-        noise = np.random.default_rng(0).normal(size=(10, 1, len(own))) * np.sqrt(own.diagonal())
-        for rows in [*self._members, np.arange(len(own))]:
-            usual, ours = [], []
-            for luck, unseen in self._folds:
-                whitener = _whitener((luck + own)[np.ix_(rows, rows)])
-                usual += [*(((unseen + noise)[..., rows] @ whitener) ** 2).sum(axis=-1).ravel()]
-                ours.append(((self._miss[rows] @ whitener) ** 2).sum())
-            # The cube root of a chi-squared is nearly normal.
-            roots = np.cbrt(usual)
-            score = (np.cbrt(np.mean(ours)) - roots.mean()) / roots.std()
-            found.append(stats.t.sf(score, len(self._points) - 1))
-        return np.array(found[:-1]), float(found[-1])
+        every = np.eye(len(self._miss))
+        wholes = [every[:, rows] for rows in self._members]
+        slow = [each @ _slow_shapes(each.shape[1]) for each in wholes]
+        views = [*zip(wholes, slow, strict=True), (every, np.hstack(slow))]
+        found = [min(1, 2 * min(map(self._chance, pair))) for pair in views]
+        return np.array(found[:-1]), found[-1]
+
+    def _chance(self, view: Floats) -> float:
+        """Of the misses in these combinations. What is usual comes from runs that were unseen."""
+        own, usual, ours = self._own(), list[float](), []
+        random, copies = np.random.default_rng(0), 1 + 300 // len(self._points)
+        for luck, unseen in self._folds:
+            noise = random.normal(size=(copies, *unseen.shape)) * np.sqrt(own.diagonal())
+            whitener = view @ _whitener(view.T @ (luck + own) @ view)
+            usual += [*(((unseen + noise) @ whitener) ** 2).sum(axis=-1).ravel()]
+            ours.append(((self._miss @ whitener) ** 2).sum())
+        roots = np.cbrt(usual)  # which for a chi-squared are nearly normal
+        score = (np.cbrt(np.mean(ours)) - roots.mean()) / roots.std()
+        return float(stats.t.sf(score, len(self._points) - 1))
 
     def _allow_for_misfit(self, reach: Floats) -> None:
         """A model that is wrong about one series is not believed about the others either."""
@@ -167,6 +173,10 @@ class Likelihood:
 def least_variance(reach: Floats, values: Floats) -> Floats:
     """Nothing is known exactly, or a value that was rounded would rule every point out."""
     return (0.002 * reach) ** 2 + (1e-6 * values) ** 2 + 1e-24
+
+
+def _slow_shapes(count: int) -> Floats:
+    return np.cos(np.pi * np.outer((np.arange(count) + 0.5) / count, np.arange(min(3, count))))
 
 
 def _covariance(residuals: Floats) -> Floats:

@@ -19,7 +19,8 @@ def ranking(folder: StudyFolder) -> pd.DataFrame:
     Arms within the budget come first. It is empty until two replications can be compared.
     """
     plan, goal = folder.plan, folder.plan.objective
-    if goal is None or len(table := _paired(folder, goal)) < 2:
+    table = _paired(folder, goal) if goal and folder.used() else pd.DataFrame()
+    if goal is None or table.empty or table.index.unique(plan.unit).size < 2:
         return pd.DataFrame(columns=COLUMNS)
     arms, cost = list(table["gain"].columns), table["cost"].mean().to_numpy()
     gains, costs = np.split(_possible(table, plan), 2, axis=1)
@@ -43,23 +44,21 @@ def ranking(folder: StudyFolder) -> pd.DataFrame:
 
 
 def _paired(folder: StudyFolder, goal: Objective) -> pd.DataFrame:
-    """Each arm's gain and cost in each seed, or in each future of one seed."""
+    """Each arm's gain and cost in each replication."""
     plan, parts = folder.plan, dict[str, pd.DataFrame]()
     arms = [arm for arm in plan.arms if not is_noise_floor(arm)]
     for part, metric, group in (("gain", goal.metric, goal.group), ("cost", goal.cost, WHOLE)):
         wide = final_values(folder, group)[arms]
         wide = wide[wide.index.get_level_values("metric") == metric].droplevel("metric")
         parts[part] = wide.sub(wide[plan.control], axis=0) if metric else 0 * parts["gain"]
-    table = pd.concat(parts, axis=1).dropna()
-    if plan.seeds > 1 and len(table):
-        table = table.groupby(level="seed").mean().assign(future=0).set_index("future", append=True)
-    return table
+    return pd.concat(parts, axis=1).dropna()
 
 
 def _possible(table: pd.DataFrame, plan: Plan) -> Floats:
     """What the true gains and costs may be: each draw's, or else Student's t about the mean."""
     if plan.draws:
         return table.groupby(np.array(draws_of(table.index, plan))).mean().to_numpy()
+    table = table.groupby(level=plan.unit).mean()
     values, random = table.to_numpy(), np.random.default_rng(0)
     count, mean = len(values), values.mean(axis=0)
     errors = random.normal(size=(_SIMULATED, count)) @ (values - mean)

@@ -13,6 +13,8 @@ from econevents.discovery import installed, load
 from econevents.engine.declarations import summary
 from econevents.engine.scenario import Scenario, members
 
+_WIDEST = 48
+
 
 def describe(
     scenario: Annotated[str | None, typer.Argument(help="A name, or a .py file.")] = None,
@@ -37,7 +39,10 @@ def describe(
 
 def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     if "default" in entry:
-        return f"{entry['name']}={entry['default']}", "live" if entry["live"] else "", _doc(entry)
+        setting, live = f"{entry['name']}={entry['default']}", "live" if entry["live"] else ""
+        if len(setting) > _WIDEST:  # which would push every other row's text off the screen
+            return entry["name"], live, f"{_doc(entry)}. By default {entry['default']}"
+        return setting, live, _doc(entry)
     call = f"({', '.join(entry['arguments'])})" if "arguments" in entry else ""
     return entry["name"] + call, entry["doc"]
 

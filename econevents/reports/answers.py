@@ -1,6 +1,5 @@
 """A study's leading effects, in sentences."""
 
-import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -43,16 +42,14 @@ def answers(folder: StudyFolder, effects: pd.DataFrame) -> Iterator[str]:
             figures = row[["estimate", "low", "high"]].astype(float)
             places = words.decimals(figures)
             text = f"{number(row['estimate'], places, signed=True)} {unit}".strip()
-            spans = [_span(row["low"], row["high"], places) or row["note"]]
-            if strongest is not None:
+            spans = [words.between(row["low"], row["high"], places) or row["note"]]
+            if strongest is not None and row["range_low"] < row["range_high"]:
                 spans[0] = f"luck: {spans[0]}"
-                spans.append(f"assumptions: {_span(row['range_low'], row['range_high'], places)}")
+                spans.append(
+                    f"assumptions: {words.between(row['range_low'], row['range_high'], places)}"
+                )
                 spans += [f"same sign in {row['same_sign']:.0%}"] * bool(row["same_sign"] < 1)
                 key = (strongest["contrast"] == contrast) & (strongest["metric"] == row["metric"])
                 drivers = strongest.loc[key, ["parameter", "share", "flips_at"]].to_numpy()
                 spans += [f"driven by {driver_text(*each)}" for each in drivers]
             yield f"  {words.heading(row['metric'])}: {text} [{'; '.join(spans)}]"
-
-
-def _span(low: float, high: float, places: int) -> str:
-    return f"{number(low, places)} to {number(high, places)}" if math.isfinite(low) else ""

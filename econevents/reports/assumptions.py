@@ -41,7 +41,7 @@ def assumption_sections(
     folder: StudyFolder, effects: pd.DataFrame, leading: Collection[str]
 ) -> Iterator[Section]:
     """`effects` are the contrasts at the end, for all agents. `leading` metrics get a figure."""
-    if not (plan := folder.plan).draws or effects.empty:
+    if not (plan := folder.plan).draws:
         return
     draws, cards, texts = pd.DataFrame(plan.draws), list[Card](), {}
     is_one = effects["contrast"].nunique() == 1
@@ -73,15 +73,11 @@ def assumption_sections(
 
 def _row(row: Any, driven: str) -> list[Cell | str]:
     places = words.decimals([row.estimate, row.range_low, row.range_high])
-
-    def span(low: float, high: float) -> str:
-        return f"{number(low, places)} to {number(high, places)}" if math.isfinite(low) else ""
-
     return [
         heading(row.metric),
         driven or MISSING,
-        Cell(number(row.estimate, places, signed=True), span(row.low, row.high)),
-        span(row.range_low, row.range_high) or MISSING,
+        Cell(number(row.estimate, places, signed=True), words.between(row.low, row.high, places)),
+        words.between(row.range_low, row.range_high, places) or MISSING,
         sign_text(row.same_sign),
         number(row.sd_luck, places),
         number(row.sd_assumptions, places),

@@ -63,8 +63,8 @@ def interval(row: Any) -> str:
 
 def _cell(row: Any) -> Cell:
     places = words.decimals([row["estimate"], row["low"], row["high"]])
-    span = f"{number(row['low'], places)} to {number(row['high'], places)}"
-    return Cell(number(row["estimate"], places, signed=True), span * math.isfinite(row["low"]))
+    span = words.between(row["low"], row["high"], places)
+    return Cell(number(row["estimate"], places, signed=True), span)
 
 
 def choice_sections(folder: StudyFolder) -> Iterator[Section]:

@@ -36,9 +36,10 @@ def verdict(folder: FitFolder) -> Iterator[str]:
         yield "The model meets the data, within its luck and their errors."
     if far := [name for name, each in found.series.items() if each.status == "out of reach"]:
         yield f"No parameters in these ranges come near some values of {', '.join(far)}."
-    for name, each in found.parameters.items():
-        if each.note:
-            yield f"{name}{f' is {each.status}' * (each.status == 'not identified')}: {each.note}"
+    if vague := [k for k, each in found.parameters.items() if each.status == "not identified"]:
+        yield f"Not identified, as the data say little or nothing of them: {', '.join(vague)}."
+    notes = (each.note for each in found.parameters.values() if each.status != "not identified")
+    yield from filter(None, dict.fromkeys(notes))
     if scores := found.forecasts.values():
         inside, count = (sum(getattr(each, key) for each in scores) for key in ("inside", "count"))
         rivals = [(s.model, {s.naive, s.seasonal, s.autoregressive} - {None}) for s in scores]
@@ -219,8 +220,8 @@ def _forecast(folder: FitFolder) -> Section:
     ]
     columns = ["Series", "In the band", "Model", "Last value", "A year before", "Autoregression"]
     lead = (
-        f"What was observed {words.moment(folder.info.hold_out_from or 0)} and later was not "
-        "fitted. The figures are root mean squared errors, so less is better."
+        f"The data were cut {words.moment(folder.info.hold_out_from or 0)}, and the later ones "
+        "not fitted. The figures are root mean squared errors, so less is better."
     )
     note = "The model is given any series and changes of the later period, and the others are not."
     return Section("The forecast", lead, [Table("", columns, rows, note)] if rows else [])

@@ -8,7 +8,11 @@ import pandas as pd
 from econevents.analysis.contrasts import estimate_study, headline, is_last, is_level
 from econevents.analysis.estimates import TIED
 from econevents.analysis.outcomes import WHOLE
-from econevents.reports import caveats, words
+from econevents.analysis.rankings import ranking
+from econevents.reports import caveats, choices, words
+from econevents.reports.assumptions import meaning
+from econevents.reports.fit import verdict
+from econevents.runs.fits import FitFolder
 from econevents.runs.reading import RunInfo
 from econevents.runs.studies import StudyFolder
 
@@ -78,23 +82,47 @@ def study_html(folder: StudyFolder) -> str:
     plan, statuses = folder.plan, folder.statuses()["status"].value_counts()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
     facts, rows = [plan.doc, f"Replications: {counts}."], []
+    facts += [choices.verdict(folder, ranking(folder))[1]] if plan.objective else []
     everything = estimate_study(folder)
     table = headline(everything, plan)
     table = table[is_last(table)]
     for _, row in table.iterrows():
         ratio, p = words.number(row["ratio"]), words.p_value(row["p_adjusted"])
-        rows.append([row["contrast"], row["metric"], *_estimate(row), ratio, p, str(row["n"])])
+        span = [words.between(row["range_low"], row["range_high"])] if plan.draws else []
+        rows.append(
+            [row["contrast"], row["metric"], *_estimate(row), *span, ratio, p, str(row["n"])]
+        )
     if rows:
         unit = "seeds" if plan.seeds > 1 else "futures"
         facts.append(f"At the end, with 95% intervals over {unit}. p is adjusted by Holm's method.")
+    facts += [meaning(plan)] if plan.draws else []
     if len(rows) > _MOST_ROWS:
         facts.append(f"These are the first {_MOST_ROWS} of {len(rows):,} rows: see effects().")
-    columns = ["contrast", "metric", "estimate", "interval", "ratio", "p", "n"]
-    body = _table(columns, rows[:_MOST_ROWS], numbers=range(2, 7))
+    columns = [
+        "contrast",
+        "metric",
+        "estimate",
+        "interval",
+        *["range"] * bool(plan.draws),
+        "ratio",
+        "p",
+        "n",
+    ]
+    body = _table(columns, rows[:_MOST_ROWS], numbers=range(2, len(columns)))
     whole = everything[(everything["group"] == WHOLE) & ~is_level(everything, plan)]
     attrition = caveats.attrition_lines(whole.set_index(["contrast", "metric"]))
     body += _paragraphs([*caveats.notes(table), *attrition])
     return _output(f"Study {plan.scenario}:{plan.study}", facts, body)
+
+
+def fit_html(folder: FitFolder) -> str:
+    rows = [
+        [name, words.number(each.median), words.between(each.low, each.high), each.status]
+        for name, each in folder.findings.parameters.items()
+    ]
+    body = _table(["parameter", "median", "95% of draws", ""], rows, numbers=[1, 2])
+    facts = [f"{len(folder.info.targets):,} observations, and {folder.info.runs:,} runs."]
+    return _output(f"Fit of {folder.info.scenario}", facts, body + _paragraphs(verdict(folder)))
 
 
 def _estimate(row: pd.Series) -> list[str]:

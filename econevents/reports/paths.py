@@ -13,7 +13,7 @@ from econevents.engine.measuring import label_of
 from econevents.reports import style, words
 from econevents.reports.arms import control_of
 from econevents.reports.metrics import draw_line
-from econevents.reports.plots import draw_path, draw_points, key_to_ties, make_panels
+from econevents.reports.plots import RANGE_KEY, draw_path, draw_points, key_to_ties, make_panels
 from econevents.reports.series import Readings
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder
@@ -67,6 +67,7 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
     names = _chosen(metrics, table["metric"]) or list(table["metric"].unique())
     table = table[table["metric"].isin(names)]
     note = f"With 95% intervals over {'seeds' if plan.seeds > 1 else 'futures'}{key_to_ties(table)}"
+    note += f"\n{RANGE_KEY}" * bool(plan.draws)
     figure, axes = make_panels(names, f"{plan.scenario}:{plan.study}", note, 2.3)
     colours = dict(zip(table["contrast"].unique(), cycle(style.PALETTE), strict=False))
     for ax, name in zip(axes, names, strict=True):
@@ -77,6 +78,9 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
             path = rows[rows["contrast"] == contrast]
             if once:
                 ax.vlines([place] * len(path), path["low"], path["high"], color=colour)
+                if plan.draws:
+                    ends = path["range_low"], path["range_high"]
+                    ax.vlines([place] * len(path), *ends, color=colour, alpha=0.2, lw=6)
                 draw_points(ax, [place] * len(path), path["estimate"], path, colour)
             else:
                 draw_path(ax, path["time"], path, colour)

@@ -17,6 +17,7 @@ from econevents.runs.reading import RunInfo
 
 _MOST_LABELS = 30
 _INTERVALS = "Treated less control, with 95% intervals"
+RANGE_KEY = "The paler band is the range over assumptions."
 TIE_KEY = "A dotted line has no interval, as where all replications tied."
 
 
@@ -24,6 +25,8 @@ def draw_path(ax: Axes, along: Any, rows: pd.DataFrame, colour: str) -> None:
     """Estimates in the band of their intervals. The line is dotted where there are none."""
     known, estimates = rows["low"].notna().to_numpy(), rows["estimate"]
     ax.fill_between(along, rows["low"], rows["high"], color=colour, alpha=0.2, lw=0)
+    if "range_low" in rows:
+        ax.fill_between(along, rows["range_low"], rows["range_high"], color=colour, alpha=0.1, lw=0)
     if known.all():
         ax.plot(along, estimates, color=colour, linewidth=1.5)
         return

@@ -20,7 +20,7 @@ from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, 
 from econevents.reports.choices import choice_sections
 from econevents.reports.curves import curve_sections
 from econevents.reports.page import render
-from econevents.reports.plots import TIE_KEY, draw_path
+from econevents.reports.plots import RANGE_KEY, TIE_KEY, draw_path
 from econevents.reports.positions import on_map, stored_map
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
@@ -63,7 +63,8 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
         Section("Exits and entries", caveats.ATTRITION, _attrition(table[~level & last])),
         Section(
             "Over time",
-            f"With 95% intervals, for {_MOST_LINES} contrasts at most. {TIE_KEY}",
+            f"With 95% intervals, for {_MOST_LINES} contrasts at most. {TIE_KEY}"
+            + f" {RANGE_KEY}" * bool(plan.draws),
             _paths(headline(table, plan)),
         ),
         *zone_sections(folder, table[~level & last & ~whole]),
@@ -117,20 +118,28 @@ def _interval(value: float, low: float, high: float, n: int, *, signed: bool = F
 
 
 def _effects(table: pd.DataFrame) -> Iterator[Table]:
-    columns = ["Outcome", "Difference", "Ratio", "p", "Holm", "Permutation", "Cliff's δ", "n"]
+    is_drawn = "range_low" in table
+    columns = ["Outcome", "Difference", *["Range"] * is_drawn, "Ratio", "p", "Holm"]
+    columns += [*["Permutation"] * (not is_drawn), "Cliff's δ", "n"]
     for contrast, rows in table.groupby("contrast", sort=False):
         cells: list[list[Cell | str]] = [
             [
                 _outcome(each),
                 _estimate(each, signed=True),
+                *([_range(each)] if is_drawn else []),
                 _interval(each.ratio, each.ratio_low, each.ratio_high, each.n),
-                *map(words.p_value, (each.p, each.p_adjusted, each.p_permutation)),
+                *map(words.p_value, (each.p, each.p_adjusted)),
+                *([] if is_drawn else [words.p_value(each.p_permutation)]),
                 number(each.cliffs_delta, 2),
                 f"{each.n:,}",
             ]
             for each in _rows(rows)
         ]
         yield Table(str(contrast), columns, cells, " ".join(caveats.notes(rows)))
+
+
+def _range(row: Any) -> str:
+    return words.between(row.range_low, row.range_high) or MISSING
 
 
 def _outcome(row: Any) -> Cell:

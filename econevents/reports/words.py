@@ -46,6 +46,12 @@ def number(value: float, places: int | None = None, *, signed: bool = False) -> 
     return (_MINUS if value < 0 else "+" if signed else "") + text
 
 
+def between(low: float, high: float, places: int | None = None) -> str:
+    """An interval, or nothing if there is none."""
+    places = decimals([low, high]) if places is None else places
+    return f"{number(low, places)} to {number(high, places)}" if math.isfinite(low) else ""
+
+
 def percent(part: float, whole: float, *, signed: bool = False) -> str:
     if not (whole > 0 and math.isfinite(part)):
         return MISSING

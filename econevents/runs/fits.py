@@ -237,4 +237,4 @@ class FitFolder:
         path, seal = self.path / "draws.csv", self.findings.draws_sha256
         if not (path.is_file() and is_same_text(data := path.read_bytes(), seal)):
             raise InputError(f"{path} is missing, or is not as the fit wrote it. {COPY_AGAIN}")
-        return pd.read_csv(BytesIO(data), float_precision="round_trip")
+        return pd.read_csv(BytesIO(data))

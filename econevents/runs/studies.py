@@ -100,6 +100,11 @@ class Plan(BaseModel):
         text = json.dumps(self.model_dump(mode="json", exclude={"hash"}, exclude_defaults=True))
         return self.model_copy(update={"hash": sha256(text.encode()).hexdigest()})
 
+    @property
+    def unit(self) -> str:
+        """What its intervals count. Futures of one seed share a town."""
+        return "seed" if self.seeds > 1 else "future"
+
     def is_whole(self, replication: Replication) -> bool:
         """Whether its runs keep all their tables and checkpoints."""
         return not self.measure_only or replication == (self.first_seed, 0)

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ from econevents.studies import executors
 from econevents.studies.choosing import confirmation_of
 from econevents.studies.designs import Study
 from econevents.studies.planning import Job, check_names, prepare
-from econevents.studies.progress import Show, progress_bar
+from econevents.studies.progress import Show, progress_bar, without_notes
 from econevents.studies.replications import started
 from econevents.studies.results import StudyResult
 from econevents.studies.resuming import resuming
@@ -231,7 +231,8 @@ def _execute(
         if job.uses_model and not llm.replay_only:
             write_file(root / "access.json", llm.access().model_dump_json().encode())
         for replication in todo:
-            executors.attempt(job, replication, root, llm)
+            with without_notes() if replication != todo[0] else nullcontext():
+                executors.attempt(job, replication, root, llm)
             yield
         return
     with Workers(executors.Remotely(job), workers, scheduler) as pool:

@@ -1,9 +1,22 @@
-"""Showing how far long work has come."""
+"""What long work shows: how far it has come, and not the same notes for each run."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 Show = Callable[[int, int], object]
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """Keep a build from saying what it read and assumed, which an earlier one has said."""
+    notes = logging.getLogger("econevents.notes")
+    level = notes.level
+    notes.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        notes.setLevel(level)
 
 
 @contextmanager

@@ -71,8 +71,10 @@ def verify_study(
             for name, table in StudyResult(folder.path)._further_tables().items()
         ),
         *failures("report", partial(_report, folder, done)),
-        *failures(CONFIRMATION, partial(_confirmation, folder, replay, scenario, inputs)),
     ]
+    if plan.objective:
+        found = failures(CONFIRMATION, partial(_confirmation, folder, replay, scenario, inputs))
+        checks += found or [Check(CONFIRMATION, True, "is of this winner, and passes too")]
     return Verdict(tuple(checks))
 
 

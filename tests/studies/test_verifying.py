@@ -208,6 +208,11 @@ FIELDS = {
     "follow": "gift",
     "precision": 0.5,
     "hashes": {"x.py": "0"},
+    "first_seed": 1,
+    "history": [{"time": 0, "future": 1, "interventions": [], "parts": []}],
+    "draws": [{"fee": 1}],
+    "drawn_from": {"fee": "0..1"},
+    "objective": {"metric": "price", "group": "all", "sign": 1},
     "hash": "0",
 }
 
@@ -239,7 +244,7 @@ def test_each_field_of_the_plan_though_its_hash_fits(study, field):
 
 def test_deleting_a_field_of_the_plan_is_caught_unless_it_is_a_default(study):
     plain = json.loads((study / "study.json").read_bytes())
-    for field in {*plain} - {"doses", "quadratic", "private", "measure_only"}:
+    for field in Plan.model_validate(plain).model_dump(exclude_defaults=True).keys() | {"format"}:
         (study / "study.json").write_text(json.dumps({k: plain[k] for k in plain if k != field}))
         assert failed_as_it_is(study)
 

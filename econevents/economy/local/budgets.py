@@ -77,7 +77,7 @@ class Budgets(Part):
         1, "The elasticity of substitution between sectors", "ratio", (0.5, 1.5), ge=0, le=10
     )
     remittances: float = assumed(
-        1, "A multiple of the usual remittances", "ratio", (0.5, 1.5), live=True, ge=0, le=100
+        1, "A multiple of the usual remittances", "ratio", None, live=True, ge=0, le=100
     )
     means_test_weeks: float = assumed(
         8, "Over how long a household's recent income is judged", "weeks", (4, 52), ge=1

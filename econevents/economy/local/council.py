@@ -27,14 +27,14 @@ class Council(Part):
         0,
         "Added to every sector's rate of sales tax, which firms pay and put in their prices",
         "share",
-        (-0.05, 0.05),
+        None,
         live=True,
         ge=-0.5,
         le=1,
         label="Change in VAT",
     )
     public_spending: float = assumed(
-        1, "A multiple of its usual purchases", "ratio", (0.7, 1.3), live=True, ge=0, le=100
+        1, "A multiple of its usual purchases", "ratio", None, live=True, ge=0, le=100
     )
     taxes_kept: float = assumed(
         0.25, "The share of further revenue that it spends", "share", (0, 1), live=True, ge=0, le=1

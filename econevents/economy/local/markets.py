@@ -35,7 +35,7 @@ class Markets(Part):
         1.5, "How exports and local orders fall with local prices", "ratio", (0.5, 4), ge=0, le=20
     )
     export_demand: float = assumed(
-        1, "A multiple of the usual exports", "ratio", (0.5, 1.5), live=True, ge=0, le=100
+        1, "A multiple of the usual exports", "ratio", None, live=True, ge=0, le=100
     )
     interest_rate: float = assumed(
         0.12,

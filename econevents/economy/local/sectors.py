@@ -45,7 +45,10 @@ DAWN = 4 * HOUR
 def assumed(
     default: Any, doc: str, unit: str, plausible: tuple[float, float] | None, **more: Any
 ) -> Any:
-    """A parameter whose value has no source. An amount of money has no range in all currencies."""
+    """A parameter whose value has no source. `--vary all` draws it from its plausible range.
+
+    An amount of money has no range in all currencies, and a lever for shocks needs none.
+    """
     return param(default, doc, unit=unit, source="assumed", plausible=plausible, **more)
 
 

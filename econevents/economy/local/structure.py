@@ -47,7 +47,6 @@ class Structure(Part):
         le=1,
         unit="share",
         source="assumed",
-        plausible=(0.05, 1),
     )
     accounts: Table | None = param(
         None,

@@ -59,7 +59,7 @@ class Visitors(Part):
         1,
         "A multiple of those arrivals. None says that a series must give one or the other",
         "ratio",
-        (0, 2),
+        None,
         live=True,
         ge=0,
         le=100,

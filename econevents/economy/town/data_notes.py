@@ -9,7 +9,7 @@ from typing import Any
 
 from econevents.tables import Rows
 
-log = logging.getLogger("econevents")
+log = logging.getLogger("econevents.notes")
 
 _MOST_NAMED = 12
 _INSTEAD = {

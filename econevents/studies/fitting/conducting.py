@@ -23,7 +23,7 @@ from econevents.starting import new_recipe, start_recipe
 from econevents.storing import source_hashes
 from econevents.studies.fitting.results import Fit
 from econevents.studies.fitting.trials import Trials
-from econevents.studies.progress import Show, progress_bar
+from econevents.studies.progress import Show, progress_bar, without_notes
 from econevents.studies.ranges import Vary, ranges_of, require_free, require_rules, values_at
 from econevents.studies.workers import Workers, check_count
 
@@ -164,7 +164,8 @@ def _conduct(
     if not ((path / "run.json").is_file() and Run(path).info.has_begun):
         if path.exists():
             discard(path)  # the fit's own, and killed before it held anything
-        start_recipe(base, path, private=private)
+        with without_notes():
+            start_recipe(base, path, private=private)
     trials, findings, draws = search(folder.info, _Waves(folder, pool, show).run)
     write_file(root / "draws.csv", draws)
     info = folder.info.model_copy(update={"findings": findings}).sealed(trials)

@@ -71,6 +71,11 @@ class Fit:
         table = self.parameters().drop(columns="note").to_string(float_format="{:,.4g}".format)
         return "\n".join([title, table, *verdict(self._folder)])
 
+    def _repr_html_(self) -> str | None:
+        from econevents.reports.notebook import fit_html
+
+        return fit_html(self._folder) if self._folder.info.findings else None
+
 
 def _table(found: dict[str, Any], name: str) -> pd.DataFrame:
     import pandas as pd

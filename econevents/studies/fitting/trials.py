@@ -21,6 +21,7 @@ from econevents.engine.world import World
 from econevents.running import advance_unrecorded
 from econevents.runs.arrow import agents_table
 from econevents.runs.fits import Target, Trial
+from econevents.studies.progress import without_notes
 from econevents.studies.ranges import varied
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Trials:
     base: Recipe
     targets: Sequence[Target]
 
+    @without_notes()
     def __call__(self, trial: Trial) -> Trial:
         """A model may break down in a corner of its ranges, and that fails just this run."""
         try:
