@@ -157,7 +157,7 @@ class Likelihood:
         reaches = self._by_series(reach)
         for is_last in (False, False, True):
             misses = self._by_series(self._miss) * self.missed
-            share = np.mean(misses / np.maximum(misses, reaches).clip(1e-300))
+            share = np.sqrt(np.mean((misses / np.maximum(misses, reaches).clip(1e-300)) ** 2))
             found = np.maximum(misses, share * reaches)[self._data.series]
             self.discrepancy = np.maximum(declared, found)
             if not is_last:  # One bad series drags the others from their data, until it is let go.
@@ -176,7 +176,8 @@ def least_variance(reach: Floats, values: Floats) -> Floats:
 
 
 def _slow_shapes(count: int) -> Floats:
-    return np.cos(np.pi * np.outer((np.arange(count) + 0.5) / count, np.arange(min(3, count))))
+    along = (np.arange(count) + 0.5) / count
+    return np.column_stack([np.cos(np.pi * turns * along) for turns in range(min(3, count))])
 
 
 def _covariance(residuals: Floats) -> Floats:
