@@ -10,12 +10,10 @@ DEMO := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d
 
 .PHONY: demo test test-slow lint docs bench
 
-# Two weeks of the town, a tourist boom from the second, and a report of the difference.
+# The README's first command: a transfer to the poorest, and its effect with an interval.
 demo: .venv/installed
-	$(BIN)/econevents run town --until 14d --out $(DEMO)/town
-	$(BIN)/econevents fork $(DEMO)/town --at 7d --do arrivals_per_hour=6 --out $(DEMO)/boom
-	$(BIN)/econevents compare $(DEMO)/town $(DEMO)/boom
-	$(BIN)/econevents report $(DEMO)/boom
+	$(BIN)/econevents effect local --set resolution=daily --do "transfer(500, poorest=0.3)" \
+		--until 8w --seeds 6 --workers 2 --out $(DEMO)
 
 # Compiled first, since many tests start a process, and some settings keep Python from caching.
 test: .venv/extras

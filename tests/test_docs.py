@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OWN_TOWN = ROOT / "docs" / "own-town.md"
+LEVY = ROOT / "docs" / "levy.md"
 BLOCK = re.compile(
     r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL
 )
@@ -40,7 +41,7 @@ def follow(page, cli):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if BLOCK.search(text_of(page)) and page != OWN_TOWN],
+    [page for page in PAGES if BLOCK.search(text_of(page)) and page not in (OWN_TOWN, LEVY)],
     ids=lambda page: page.name,
 )
 def test_examples_run(page, cli):
@@ -90,6 +91,19 @@ def test_own_town_goes_from_its_files_to_an_effect_by_ward(cli):
     assert sorted(gains.index) == sorted(wards.index)
     assert (gains["estimate"] > 0).all()
     assert Path("wards.png").stat().st_size > 10_000
+
+
+@pytest.mark.slow
+def test_the_levy_guide_recovers_its_truth_and_finds_what_drives_the_effect(cli, monkeypatch):
+    from econevents.studies import Fit, StudyResult
+
+    monkeypatch.chdir(shutil.copytree(ROOT / "docs" / "examples", "examples") / Path("levy"))
+    follow(LEVY, cli)
+    found = Fit("runs/fit").parameters()
+    assert found["status"]["tourist_elasticity"] == "not identified"
+    assert found["low"]["occupancy"] < 0.4 < found["high"]["occupancy"] < 0.5
+    drivers = StudyResult("runs/levy").assumptions().groupby("metric")["parameter"].first()
+    assert drivers["visitor_revenue"] == "tourist_elasticity"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,6 +19,8 @@ SETTINGS = {
     "3-pokhara-study": {"MAP": "generated", "SEEDS": 2, "WORKERS": 1},
     "4-llm-agents": {"MAP": "generated", "LLM_AGENTS": 2, "FORK_AT": "8h", "UNTIL": "11h"},
     "5-own-town": SHORT | {"MAP": "helsinki", "RESIDENTS": 30, "ARRIVALS_PER_HOUR": 0.5},
+    "6-fit-and-levy": {"EXAMPLES": str(FOLDER.parent / "docs" / "examples")}
+    | {"RUNS": 12, "DRAWS": 2, "UNTIL": "2025-01-08", "WORKERS": 1},
 }
 
 
