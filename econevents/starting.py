@@ -63,11 +63,10 @@ def start_recipe(
     access: Access | None = None,
     taped: Run | None = None,
 ) -> Runner:
-    """It is brought to its last fork. `taped` is a run whose replies it inherits."""
+    """`taped` is a run whose replies it inherits."""
     recipe.require_values(0, until)
     world = with_tape(recipe.build(), taped) if taped else recipe.build()
-    if not any(fork.time for fork in recipe.lineage[-1:]):
-        recipe.check_last_fork(world)
+    recipe.check_last_fork(world)
     if Driver(world).can_be_saved:
         snapshot(world)  # so that a mistake in the scenario leaves no folder behind
     with new_folder(recipe, out, private) as folder:

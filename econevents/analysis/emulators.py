@@ -34,7 +34,8 @@ class Emulator:
         weights, misses = self._solved(scores)
         clarity = 1 - (misses**2).mean(axis=0)
         if len(clarity):
-            leading = np.flatnonzero(clarity >= clarity.max() / 2)[:_MOST_LEADING]
+            is_clear = clarity >= min(clarity.max(), clarity.max() / 2)  # the best may be negative
+            leading = np.flatnonzero(is_clear)[:_MOST_LEADING]
             self._kernel = _tuned(self._points, scores[:, leading])
             weights, misses = self._solved(scores)
         used = weights.any(axis=0)

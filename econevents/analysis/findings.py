@@ -44,6 +44,9 @@ def parameter_fits(
         if ties and ties[other := max(ties, key=ties.__getitem__)] > _TIED:
             fit.status = "only jointly"
             fit.note = _joint({list(ranges)[n]: draws[:, n] for n in sorted([own, other])})
+        elif gap := _gap(draws[:, own], ranges[name]):
+            fit.status = "several values"
+            fit.note = f"{name} fits below {gap[0]:.4g} and above {gap[1]:.4g}, but not between."
         elif fit.width > _UNMOVED:
             fit.status, fit.note = "not identified", "The data say little or nothing of it."
         elif side := _edge(shares[own], ranges[name]):
@@ -71,6 +74,13 @@ def _joint(pair: Mapping[str, Floats]) -> str:
     return f"The data tell only {what} of {' and '.join(pair)}."
 
 
+def _gap(draws: Floats, within: Range) -> tuple[float, float] | None:
+    """The widest stretch that the middle 95% of the draws leave out, if it is wide."""
+    ordered = np.sort(draws)[len(draws) // 40 : -len(draws) // 40]
+    low, high = ordered[(at := int(np.diff(ordered).argmax())) : at + 2]
+    return (low, high) if high - low - within.whole > 0.1 * (within.high - within.low) else None
+
+
 def _edge(shares: Floats, within: Range) -> str:
     """Where the draws are densest at an end, the end has cut them off."""
     reach = 0.1 * float(np.ptp(np.quantile(shares, [0.025, 0.975])))
@@ -82,10 +92,11 @@ def _edge(shares: Floats, within: Range) -> str:
 
 def bands(plan: FitPlan, matching: Matching, draws: Floats) -> tuple[Floats, dict[str, SeriesFit]]:
     """Each target's mean and 95% band, and how each series is met. `draws` are in the unit cube."""
-    values = np.array([target.value for target in plan.targets])
-    given = np.array([target.se for target in plan.targets], dtype=float)
+    values, given, scale = matching.data.values, matching.data.errors, matching.scale
     fitted, likelihood = np.array([not each.held_out for each in plan.targets]), matching.likelihood
-    errors, wrong = np.nan_to_num(given), plan.discrepancy * np.abs(matching.mean(draws).mean(0))
+    means, seen = matching.mean(draws), scale.back(values)
+    centre = scale.back(means.mean(axis=0))
+    errors, wrong = np.nan_to_num(given), plan.discrepancy * np.abs(centre) / scale.unit_at(centre)
     errors[fitted], wrong[fitted] = likelihood.errors, likelihood.discrepancy
     for rows in map(np.array, plan.series().values()):
         if fitted[last := rows[max(0, fitted[rows].sum() - 1)]]:  # what was found holds later too
@@ -94,10 +105,10 @@ def bands(plan: FitPlan, matching: Matching, draws: Floats) -> tuple[Floats, dic
             wrong[later] = np.maximum(wrong[later], wrong[last] * likelihood.missed.any())
     luck, count = (matching.residuals**2).mean(axis=0), len(matching.residuals)
     noise = np.sqrt(luck + errors**2 + least_variance(matching.reach, values))
-    means, random = matching.mean(draws), np.random.default_rng(0)
+    random, unit = np.random.default_rng(0), scale.unit_at(seen)
     scores = stats.t.ppf((random.permutation(len(draws)) + 0.5) / len(draws), count)
     spread = means + np.outer(scores, np.sqrt(noise**2 + wrong**2))
-    table = np.array([means.mean(axis=0), *np.quantile(spread, [0.025, 0.975], axis=0)]).T
+    table = np.array([centre, *scale.back(np.quantile(spread, [0.025, 0.975], axis=0))]).T
 
     least = np.minimum(matching.bounds[0], means.min(axis=0)) - 4 * noise
     most = np.maximum(matching.bounds[1], means.max(axis=0)) + 4 * noise
@@ -111,9 +122,10 @@ def bands(plan: FitPlan, matching: Matching, draws: Floats) -> tuple[Floats, dic
         found[name] = SeriesFit(
             status="out of reach" if beyond and missed else "missed" if missed else "met",
             p=p,
-            miss=_size(values[own] - table[own, 0]),
-            error=_size(errors[own]),
-            discrepancy=_size(wrong[own]),
+            miss=_size(seen[own] - centre[own]),
+            luck=_size((np.sqrt(luck) * scale.unit_at(centre))[own]),
+            error=_size((errors * unit)[own]),
+            discrepancy=_size((wrong * unit)[own]),
             beyond=beyond,
         )
     return table, found

@@ -15,20 +15,24 @@ Mean = Callable[[Floats], Floats]
 LEVEL = 0.01
 """The chance that a right model is said to miss its data."""
 _FOLDS = 5
-_FEWEST_FOR_SCATTER = 4
+FEWEST_FOR_SCATTER = 4
 
 
 @dataclass(frozen=True)
 class Data:
-    """The observations that are fitted. Within a series they are in order of time."""
+    """Observations. Within a series they are in order of time."""
 
     values: Floats
     errors: Floats
     """Standard errors, or NaN where none is given."""
     series: NDArray[np.intp]
     """Numbered from 0."""
-    discrepancy: float = 0
-    """How wrong the model is taken to be in any case, as a share of each value."""
+    discrepancy: Floats
+    """How wrong the model is taken to be in any case."""
+
+    def only(self, rows: NDArray[np.bool_]) -> "Data":
+        series = np.unique(self.series[rows], return_inverse=True)[1]
+        return Data(self.values[rows], self.errors[rows], series, self.discrepancy[rows])
 
     def members(self) -> list[NDArray[np.intp]]:
         return [np.flatnonzero(self.series == each) for each in range(self.series.max() + 1)]
@@ -55,7 +59,7 @@ class Likelihood:
         self._luck = _covariance(residuals)
         self.errors = np.nan_to_num(data.errors)
         """As given, or else from the scatter of the data about the fit."""
-        self.discrepancy = data.discrepancy * np.abs(data.values)
+        self.discrepancy = data.discrepancy
         self._caution = 1.0
         self._refit()
         for _ in range(3 * bool(np.isnan(data.errors).any())):
@@ -105,7 +109,7 @@ class Likelihood:
     def _scatter(self) -> Floats:
         """From one observation to the next, so that a lasting miss is not taken for noise."""
         errors = np.zeros(len(self._miss))
-        for rows in (rows for rows in self._members if len(rows) >= _FEWEST_FOR_SCATTER):
+        for rows in (rows for rows in self._members if len(rows) >= FEWEST_FOR_SCATTER):
             ours, lucks = np.diff(self._miss[rows]), np.diff(self._residuals[:, rows])
             unsure = stats.t.ppf(0.975, 2 * (len(rows) - 1) / 3) / stats.norm.ppf(0.975)
             errors[rows] = unsure * np.sqrt(max(0, (ours**2).mean() - (lucks**2).mean()) / 2)
@@ -144,7 +148,8 @@ class Likelihood:
         random, copies = np.random.default_rng(0), 1 + 300 // len(self._points)
         for luck, unseen in self._folds:
             noise = random.normal(size=(copies, *unseen.shape)) * np.sqrt(own.diagonal())
-            whitener = view @ _whitener(view.T @ (luck + own) @ view)
+            seen = view.T @ (luck + own) @ view
+            whitener = view @ _whitener(seen + 1e-9 * np.diag(seen.diagonal()))
             usual += [*(((unseen + noise) @ whitener) ** 2).sum(axis=-1).ravel()]
             ours.append(((self._miss @ whitener) ** 2).sum())
         roots = np.cbrt(usual)  # which for a chi-squared are nearly normal

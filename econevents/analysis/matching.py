@@ -17,6 +17,7 @@ from sklearn.mixture import GaussianMixture
 
 from econevents.analysis.emulators import Emulator, Floats
 from econevents.analysis.likelihoods import Data, Likelihood, Mean, least_variance
+from econevents.analysis.scales import Scale
 
 DRAWS = 1000
 _MOST_WAVES = 4
@@ -36,9 +37,11 @@ class Matching:
     """Call `design` for a wave's points, and `learn` with what the model gave there.
 
     `levels` says how many values each parameter can take, or 0 for any. `fitted` marks the
-    outputs that `data` observe; the rest are only predicted.
+    `data` that are fitted; the rest are only predicted. Once it has learnt, `data` and all that
+    it says of outputs are on its `scale`.
     """
 
+    scale: Scale
     likelihood: Likelihood
     mean: Mean
     """The model's mean outputs at any points."""
@@ -50,7 +53,7 @@ class Matching:
     """The least and the most of each output, over all the runs."""
 
     def __init__(self, data: Data, fitted: NDArray[np.bool_], levels: Sequence[int]) -> None:
-        self._data, self._fitted, self._levels = data, fitted, np.array(levels)
+        self.data, self._fitted, self._levels = data, fitted, np.array(levels)
         self._random = np.random.default_rng(0)
         self._points = np.empty((0, len(levels)))
         self._outputs = np.empty((0, len(fitted)))
@@ -67,8 +70,10 @@ class Matching:
     def learn(self, points: Floats, outputs: Floats) -> None:
         """A run that failed has outputs that are not numbers."""
         is_first = not len(self._points)
+        if is_first:
+            self._rescale(outputs[np.isfinite(outputs).all(axis=1)])
         self._points = np.vstack([self._points, points])
-        self._outputs = np.vstack([self._outputs, outputs])
+        self._outputs = np.vstack([self._outputs, self.scale.of(outputs)])
         self._worked = np.isfinite(self._outputs).all(axis=1)
         is_new = np.arange(len(self._points)) >= len(self._points) - len(points)
         points, outputs = self._points[self._worked], self._outputs[self._worked]
@@ -96,6 +101,12 @@ class Matching:
             residuals[:, self._fitted],
             self.reach[self._fitted],
         )
+
+    def _rescale(self, outputs: Floats) -> None:
+        self.scale, data = Scale(outputs), self.data
+        unit, values = self.scale.unit_at(data.values), self.scale.of(data.values)
+        self.data = Data(values, data.errors / unit, data.series, data.discrepancy / unit)
+        self._data = self.data.only(self._fitted)
 
     def draws(self) -> Floats:
         """From the posterior."""

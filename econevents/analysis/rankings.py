@@ -24,8 +24,7 @@ def ranking(folder: StudyFolder) -> pd.DataFrame:
         return pd.DataFrame(columns=COLUMNS)
     arms, cost = list(table["gain"].columns), table["cost"].mean().to_numpy()
     gains, costs = np.split(_possible(table, plan), 2, axis=1)
-    limit = np.inf if goal.budget is None else goal.budget
-    scores = np.where(costs <= limit, gains * goal.sign, -np.inf)
+    scores = np.where(costs <= goal.limit, gains * goal.sign, -np.inf)
     tops = scores == scores.max(axis=1, keepdims=True)
     effects = estimate_study(folder).set_index(["contrast", "metric", "group", "time"]).sort_index()
     keys = [(f"{arm} vs {plan.control}", goal.metric, goal.group, plan.until) for arm in arms]
@@ -35,7 +34,7 @@ def ranking(folder: StudyFolder) -> pd.DataFrame:
     ranked = ranked.assign(
         chance_best=(tops / tops.sum(axis=1, keepdims=True)).mean(axis=0),
         cost=cost if goal.cost else np.nan,
-        within_budget=cost <= limit,
+        within_budget=cost <= goal.limit,
     )
     order = np.lexsort([-goal.sign * ranked["estimate"], ~ranked["within_budget"]])
     ranked = ranked.iloc[order].reset_index()
@@ -55,15 +54,35 @@ def _paired(folder: StudyFolder, goal: Objective) -> pd.DataFrame:
 
 
 def _possible(table: pd.DataFrame, plan: Plan) -> Floats:
-    """What the true gains and costs may be: each draw's, or else Student's t about the mean."""
-    if plan.draws:
-        return table.groupby(np.array(draws_of(table.index, plan))).mean().to_numpy()
-    table = table.groupby(level=plan.unit).mean()
-    values, random = table.to_numpy(), np.random.default_rng(0)
-    count, mean = len(values), values.mean(axis=0)
-    errors = random.normal(size=(_SIMULATED, count)) @ (values - mean)
-    possible: Floats = mean + errors / np.sqrt(count * random.chisquare(count - 1, (_SIMULATED, 1)))
+    """What the true gains and costs may be: Student's t about their mean, plus a draw's part."""
+    by_unit = table.groupby(level=plan.unit)
+    draws = pd.Series(draws_of(table.index, plan) if plan.draws else 0, table.index)
+    draws, units = draws.groupby(level=plan.unit).first(), by_unit.mean()
+    by_draw, random = units.groupby(draws), np.random.default_rng(0)
+    means, lucks = by_draw.mean().to_numpy(), (units - by_draw.transform("mean")).to_numpy()
+    freedom = max(1, len(units) - len(means))
+    errors = random.normal(size=(_SIMULATED, len(units))) @ lucks
+    errors /= np.sqrt(len(units) * random.chisquare(freedom, (_SIMULATED, 1)))
+    own = _without_luck(
+        means - means.mean(axis=0), lucks / np.sqrt(freedom * len(units) / len(means))
+    )
+    possible: Floats = units.to_numpy().mean(axis=0) + errors + np.resize(own, errors.shape)
     return possible
+
+
+def _without_luck(deviations: Floats, lucks: Floats) -> Floats:
+    """Shrink draws' deviations until their covariance lacks that of their luck, lucks' * lucks."""
+    scale = np.abs(deviations).max(axis=0)
+    if len(deviations) < 2 or not scale.any():
+        return 0 * deviations
+    root = np.sqrt(len(deviations) - 1)
+    left, sizes, right = np.linalg.svd(deviations / np.where(scale, scale, 1), full_matrices=False)
+    left, sizes, right = (each[..., sizes > 1e-9 * sizes[0]] for each in (left, sizes, right.T))
+    white = (lucks / np.where(scale, scale, 1)) @ right / sizes * root
+    shares, ways = np.linalg.eigh(white.T @ white)
+    kept = (ways * np.sqrt((1 - shares).clip(min=0))) @ ways.T
+    shrunk: Floats = (left @ kept * sizes) @ right.T * scale
+    return shrunk
 
 
 def finalists(ranked: pd.DataFrame) -> list[str]:

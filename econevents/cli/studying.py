@@ -249,6 +249,9 @@ def _run(
     job = keeping_private(ask, private or (), out)
     if is_brief and not job.plan.by:
         job = job.planning(by=usual_groups(job))
+    for arm in job.plan.arms if is_brief else ():
+        first = job.plan.replications()[0]
+        job.recipe(arm, first, job.do[arm]).warn_of_idle_interventions(job.plan.until)
     if llm.dry_run:
         return estimate_answer(estimate_study(job, access))
     try:

@@ -51,6 +51,9 @@ def summary(result: StudyResult, *, is_brief: bool) -> Answer:
     elif is_brief:
         lines += ["", *answers(folder, last)]
     complete = "used" in counts and counts.keys() <= {"used", "excluded"}
+    if is_brief and (last.empty or data.get("ranking") == []):
+        complete = False
+        lines += ["No run has a value of what was asked for. Check the names."] * last.empty
     if again := folder.confirmation():
         complete = complete and all(map(again.is_done, again.plan.replications()))
     return Answer(data, "\n".join(lines), status=0 if complete else 1)

@@ -27,7 +27,10 @@ def verdict(folder: StudyFolder, ranked: pd.DataFrame) -> tuple[bool | None, str
     """Whether the winner is confirmed, or None if it has not been tried, and the same in words."""
     plan, goal, best = folder.plan, folder.plan.objective, finalists(ranked)
     if goal is None or not best:
-        return None, "Too few replications have a value of the objective to rank the arms."
+        return (
+            None,
+            "The arms cannot be ranked: too few runs have a value of the objective and the cost.",
+        )
     if len(best) == 1:
         return None, f"Nothing but “{best[0]}” is within the budget."
     fresh, (winner, second) = "seeds" if plan.seeds > 1 else "futures", best
@@ -50,7 +53,7 @@ def verdict(folder: StudyFolder, ranked: pd.DataFrame) -> tuple[bool | None, str
         )
         cost = row(winner, plan.control, goal.cost, "all")["estimate"]
     said += f"it differs from “{second}” by {interval(lead)}"
-    if goal.budget is not None and cost > goal.budget:
+    if cost > goal.limit:
         return False, f"{said}. But it costs {number(cost)}, over the budget: not confirmed."
     return is_ahead, f"{said}: {'confirmed' if is_ahead else 'not confirmed'}."
 
@@ -81,6 +84,6 @@ def choice_sections(folder: StudyFolder) -> Iterator[Section]:
         "Against the control, with 95% intervals. The winner's figure here is flattered by its "
         "having won, so quote the fresh one, from the folder confirmation."
     )
-    note += " The chance is the share of draws in which it is best." * bool(folder.plan.draws)
+    note += " The chance covers the assumptions too." * bool(folder.plan.draws)
     lead = f"The aim is {aim(goal)}. {verdict(folder, ranked)[1]}"
     yield Section("The choice", lead, [Table("", columns, rows, note)])

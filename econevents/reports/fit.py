@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from econevents.analysis.likelihoods import FEWEST_FOR_SCATTER
 from econevents.engine.files import write_file
 from econevents.engine.times import DAY
 from econevents.reports import style, words
@@ -36,6 +37,7 @@ def verdict(folder: FitFolder) -> Iterator[str]:
         yield "The model meets the data, within its luck and their errors."
     if far := [name for name, each in found.series.items() if each.status == "out of reach"]:
         yield f"No parameters in these ranges come near some values of {', '.join(far)}."
+    yield from _weak_tests(folder)
     if vague := [k for k, each in found.parameters.items() if each.status == "not identified"]:
         yield f"Not identified, as the data say little or nothing of them: {', '.join(vague)}."
     notes = (each.note for each in found.parameters.values() if each.status != "not identified")
@@ -51,6 +53,23 @@ def verdict(folder: FitFolder) -> Iterator[str]:
         yield (
             f"{words.count(found.failed_runs, 'run')} failed, and the parameters near them are "
             f"ruled out. The first was {found.first_failure}"
+        )
+
+
+def _weak_tests(folder: FitFolder) -> Iterator[str]:
+    exact, loose = [], []
+    for name, places in folder.info.series().items():
+        if fitted := [each for n in places if not (each := folder.info.targets[n]).held_out]:
+            lacks_errors = any(each.se is None for each in fitted)
+            exact += [name] * (lacks_errors and len(fitted) < FEWEST_FOR_SCATTER)
+            size = max(abs(each.value) + 3 * (each.se or 0) for each in fitted)
+            loose += [name] * ((folder.findings.series[name].luck or 0) > size > 0)
+    if exact:
+        yield f"Taken as exact, with no `se` and too few values to estimate it: {', '.join(exact)}."
+    if loose:
+        yield (
+            f"Runs differ by more than the data's own size, so these hardly test the model: "
+            f"{', '.join(loose)}. Narrower ranges or more runs may help."
         )
 
 
@@ -141,17 +160,19 @@ def _data(folder: FitFolder, info: RunInfo) -> Section:
                 Cell(heading(name), reading(targets, info)),
                 Cell(found.status, beyond),
                 _figure(found.miss),
+                _figure(found.luck),
                 Cell(_figure(found.error), "estimated" * is_estimated),
                 _figure(found.discrepancy),
                 MISSING if found.p is None else words.p_value(found.p),
             ]
         )
     note = (
-        "Each figure is a root mean square, in the series' own unit. Discrepancy is what is "
+        "Each figure is a root mean square, in the series' own unit. Luck includes the emulator's "
+        "error. Discrepancy is what is "
         "allowed for the model's being wrong. p is the chance that a right model would miss by as "
         "much. A value is out of reach if no run came near it."
     )
-    columns = ["Series", "Result", "Miss", "Data's error", "Discrepancy", "p"]
+    columns = ["Series", "Result", "Miss", "Luck", "Data's error", "Discrepancy", "p"]
     lead = (
         "The band should hold 95% of the data. It covers the parameters, the model's luck, the "
         "data's errors and any discrepancy."

@@ -122,7 +122,7 @@ class ParameterFit(BaseModel):
     high: float
     width: float
     """That of its 95% interval, as a share of what it was before the fit."""
-    status: Literal["identified", "not identified", "only jointly"]
+    status: Literal["identified", "not identified", "only jointly", "several values"]
     note: str = ""
 
 
@@ -131,6 +131,8 @@ class SeriesFit(BaseModel):
     p: float | None = None
     miss: float | None = None
     """The root mean square of the data less the fit."""
+    luck: float | None = None
+    """That of the model's luck, with the emulator's error."""
     error: float | None = None
     """That of the data's own errors, whether given or estimated."""
     discrepancy: float | None = None

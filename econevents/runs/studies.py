@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from datetime import date
 from hashlib import sha256
 from pathlib import Path
@@ -55,6 +56,11 @@ class Objective(BaseModel):
     cost: str = ""
     """The metric to which an arm may add no more than the `budget`."""
     budget: float | None = None
+
+    @property
+    def limit(self) -> float:
+        """The most that a cost may be, so that rounding puts nothing over the budget."""
+        return math.inf if self.budget is None else self.budget * (1 + 1e-9) + 1e-12
 
 
 class Plan(BaseModel):

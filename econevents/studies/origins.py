@@ -14,6 +14,7 @@ from econevents.runs.fits import FitFolder
 from econevents.runs.reading import Run
 from econevents.simulation import Simulation
 from econevents.starting import require_reached
+from econevents.storing import source_hashes
 
 log = logging.getLogger("econevents")
 
@@ -60,10 +61,14 @@ def of_fit(folder: FitFolder, scenario: Scenario, given: Collection[str]) -> Ori
     history = []
     for plain in run.info.lineage:
         fork = Fork.read(plain, scenario)
-        if kept := tuple(it for it in fork.interventions if it.name not in given):
+        if kept := tuple(
+            it for it in fork.interventions if it.name not in given or it.start or it.end
+        ):
             history.append(replace(fork, interventions=kept))
     if folder.info.scenario != scenario.name:
         log.warning("The fit is of %s, and this is %s.", folder.info.scenario, scenario.name)
+    elif {*run.info.source_hashes.values()} - {*source_hashes(scenario).values()}:
+        log.warning("The scenario's code has changed since the fit, whose draws may not suit it.")
     private = tuple(name for name in _private(run) if name in scenario.parameters)
     return Origin(params, tuple(history), private=private)
 

@@ -52,7 +52,9 @@ class Job:
         """An arm's history up to the fork. `do` is what it changes, if that is at the start."""
         params = with_values(self.scenario, self.params[arm], self.plan.drawn(replication))
         recipe = Recipe(self.scenario, replication.seed, params, self.origin.history)
-        return recipe.fork(0, changes) if (changes := self.series[arm] + do) else recipe
+        # Totals count from a run's last fork, so every arm needs one of its own after the history.
+        changes = self.series[arm] + do
+        return recipe.fork(0, changes) if changes or recipe.lineage else recipe
 
     def private_inputs(self, arm: str) -> dict[str, Input]:
         """What has to be supplied to open that arm's folder."""
@@ -106,7 +108,10 @@ def prepare(
         for_all = tuple(each for each in read[own_day] if each.name not in arm.params)
         series[name] = for_all + parse_all(own[name][1], scenario, 0, own_day)
         do[name] = parse_all(arm.do, scenario, at, own_day)
-    # A study's own parameters are only its defaults, which a fit may overrule.
+    # The same file of events may have been given to the run or the fit, and they happen once.
+    again = {it.text for fork in origin.history for it in fork.interventions}
+    again = again.intersection(*({it.text for it in each} for each in do.values()))
+    do = {name: tuple(it for it in each if it.text not in again) for name, each in do.items()}
     past = Recipe(scenario, 0, shared, origin.history).fork(0, read.get(first_day, ()))
     fixed = {*given, *(it.name for it in past._interventions() if not it.start and not it.end)}
     fixed |= {key for arm in arms.values() for key in arm.params}

@@ -74,7 +74,7 @@ def verify_study(
     ]
     if plan.objective:
         found = failures(CONFIRMATION, partial(_confirmation, folder, replay, scenario, inputs))
-        checks += found or [Check(CONFIRMATION, True, "is of this winner, and passes too")]
+        checks += found or [Check(CONFIRMATION, True, "is of the winner, if any, and passes too")]
     return Verdict(tuple(checks))
 
 
@@ -160,7 +160,7 @@ def _warm_up(folder: StudyFolder, path: Path) -> Iterator[str]:
         return
     run, (each, arm) = Run(path), users[0]
     is_planned = _has_lineage(run, plan, [(0, 0, plan.arms[arm].series)])
-    in_time = run.info.time <= max(plan.at, run.info.begins)
+    in_time = run.info.time <= plan.at
     yield from _unlike(_same_build(run, plan, each, arm) | {"history": is_planned and in_time})
     if run.info.status != "running":  # as a kill leaves it, which is no fault
         yield from _faults(audit(run))

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 
 import econevents as ee
 from econevents.analysis.assumptions import drawn, drivers
+from econevents.runs.studies import Objective
 from econevents.studies import StudyResult
 from econevents.studies.levels import spelled_out
 
@@ -60,6 +62,25 @@ def test_from_a_run_it_is_that_of_its_checkpoint(bazaar, cli):
     shutil.rmtree("fork")
     for folder in "ab":
         cli("verify", folder, "--replay")
+
+
+def test_totals_count_from_the_studys_fork_though_the_run_forks_later(bazaar, cli):
+    ee.Simulation(bazaar).run("4d").fork("3d", do="growth=0.01", out="fork").run()
+    cli(
+        "effect", "fork", "--at", 0, "--do", "levy=0", "--until", "4d", "--futures", 2, "--out", "a"
+    )
+    assert [*effect_of("a")[["estimate", "note"]]] == [0, "exact"]
+
+
+def test_events_that_a_run_has_had_are_not_repeated(bazaar, cli):
+    Path("town.toml").write_text('[[events]]\nat = "1d"\nset = { levy = 0.5 }\n')
+    cli("run", bazaar, "--params", "town.toml", "--until", "2d", "--out", "run")
+    words = ["--at", 0, "--do", "growth=0.1", "--until", "2d", "--futures", 2, "--out", "a"]
+    cli("effect", "run", "--params", "town.toml", *words)
+    lineage = json.loads(next(Path("a").glob("runs/*/future-1/1-*/run.json")).read_text())[
+        "lineage"
+    ]
+    assert [text for fork in lineage for text in fork["interventions"]] == ["levy=0.5@1d"]
 
 
 def test_a_run_that_no_longer_repeats_is_refused(bazaar, cli):
@@ -223,11 +244,30 @@ def test_a_design_over_the_budget_cannot_win(choose):
     assert ranked["estimate"].idxmax() == "levy=0.9"
 
 
-def test_under_assumptions_the_chance_is_the_share_of_draws(choose):
+def test_the_chance_covers_the_assumptions(choose):
     """Below an elasticity of 1 the highest levy brings the most revenue, and above it none does."""
     said = choose("--maximise", "revenue", "--vary", "elasticity=0..4", "--draws", 4)
     chances = {row["arm"]: row["chance_best"] for row in said["ranking"] if row["chance_best"]}
-    assert chances == {"no change": 0.75, "levy=0.9": 0.25}
+    assert [chances["no change"], chances["levy=0.9"]] == pytest.approx([0.75, 0.25], abs=0.03)
+
+
+def test_a_draws_luck_is_not_taken_for_doubt_about_assumptions():
+    from econevents.analysis.rankings import _possible
+
+    plan = SimpleNamespace(unit="seed", draws=[{}] * 200, draw_of=lambda each: each.seed // 2)
+    index = pd.MultiIndex.from_product([range(400), [0]], names=["seed", "future"])
+    random = np.random.default_rng(0)
+    assumed = random.normal(size=200).repeat(2)
+    gains = {"lucky": random.normal(1, 2, 400), "doubtful": random.normal(1 + assumed, 1)}
+    chances = (_possible(pd.DataFrame(gains, index), plan) > 0).mean(axis=0)
+    assert chances[0] > 0.95
+    assert chances[1] == pytest.approx(0.84, abs=0.06)
+
+
+def test_a_cost_of_just_the_budget_is_within_it_and_no_value_is_a_failure(bazaar, cli):
+    assert Objective(metric="a", group="all", sign=1, budget=0.3).limit >= 0.1 + 0.2
+    words = ["--design", "levy=1", "--until", "1d", "--seeds", 2, "--maximise", "tills[east]"]
+    assert "cannot be ranked" in cli("choose", bazaar, *words, "--out", "a", status=1)
 
 
 def test_equal_designs_are_not_confirmed(bazaar):

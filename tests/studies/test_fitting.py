@@ -144,7 +144,7 @@ def test_a_published_effect_is_a_target():
 
 
 FRAGILE = """
-import random
+import math, random
 import econevents as ee
 
 class Fragile(ee.Part):
@@ -157,6 +157,14 @@ class Fragile(ee.Part):
     @ee.metric
     def level(self, world):
         return 1 / (self.size <= self.breaks_over) * self.size + self.cheats * random.random()
+
+    @ee.metric
+    def boom(self, world):
+        return math.exp(self.weights["a"] * world.now / ee.HOUR)
+
+    @ee.metric
+    def square(self, world):
+        return (self.weights["a"] - 1) ** 2
 
     @ee.metric
     def weight(self, world):
@@ -185,6 +193,33 @@ def test_whole_numbers_entries_and_a_corner_that_fails(fragile, cli):
     cli("verify", "fit", "--replay")
 
 
+def test_outputs_that_explode_are_fitted_and_judged(fragile):
+    hours = np.arange(2, 11, 2)
+    data = pd.DataFrame({"time": [f"{h}h" for h in hours], "value": np.exp(0.3 * hours)})
+    data = data.assign(metric="boom", se=0.02 * data["value"])
+    fit = ee.fit("fragile.py", data, {"weights.a": (0, 5)}, runs=50, out="a")
+    assert [*fit.parameters().loc["weights.a", ["low", "high"]]] == pytest.approx(
+        [0.3] * 2, abs=0.02
+    )
+    assert fit.bands()["high"].max() < 30
+    wrong = data.assign(value=data["value"] * [1, 1, 1, -5, -50])
+    fit = ee.fit("fragile.py", wrong, {"weights.a": (0, 2)}, runs=50, out="b")
+    assert fit.series()["status"]["boom"] == "out of reach"
+
+
+def test_two_solutions_and_a_lone_value_without_an_error_are_named(fragile):
+    data = pd.DataFrame([{"time": "1h", "metric": "square", "value": 0.49}])
+    fit = ee.fit("fragile.py", data, {"weights.a": (0, 2)}, runs=40, out="a")
+    assert fit.parameters()["status"]["weights.a"] == "several values"
+    assert (fit.draws()["weights.a"] < 1).mean() == pytest.approx(0.5, abs=0.15)
+    assert "Taken as exact" in repr(fit)
+
+
+def test_luck_alone_identifies_nothing():
+    fit = ee.fit(BAZAAR, observed(3), "colour", runs=40, out="fit", **TRUTH)
+    assert fit.parameters()["status"]["colour"] == "not identified"
+
+
 def test_a_model_that_cannot_repeat_itself_or_always_fails_leaves_no_fit(fragile, cli):
     said = cli(*fragile, "--vary", "size=0..9", "--set", "cheats=true", status=1)
     assert "same seed and parameters differ" in said
@@ -210,6 +245,7 @@ def test_a_private_input_stays_out_and_is_asked_for(fragile, cli):
     [
         ("3d,revenu,1", [], "Unknown metric 'revenu'. Did you mean 'revenue'"),
         ("3d,tills[nroth],1", [], "Did you mean 'tills[north]'"),
+        ("3d,takings,1,side=nort", [], "Did you mean 'side=north'"),
         ("3d,tills,1", [], "Unknown metric 'tills'"),
         ("3d,revenue[north],1", [], "Unknown metric 'revenue[north]'"),
         ("9d,revenue,1", ["--until", "5d"], "line 2, revenue at 9d is outside the run"),
@@ -235,7 +271,7 @@ def test_a_private_input_stays_out_and_is_asked_for(fragile, cli):
     ],
 )
 def test_bad_input_is_refused_before_any_run(cli, row, options, message):
-    Path("data.csv").write_text(f"time,metric,value\n{row}\n")
+    Path("data.csv").write_text(f"time,metric,value{',group' * ('=' in row)}\n{row}\n")
     command = ["fit", BAZAAR, "--data", "data.csv", "--vary", "draw=1..2", "--out", "fit"]
     assert message in cli(*command, *options, status=2)
     assert not Path("fit").exists()

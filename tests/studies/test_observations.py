@@ -39,6 +39,7 @@ def given(base, targets):
         ("2020-01-01 2020-02-01", "busyness", [(0, 31), (31, 60)]),
         ("2020-01-31 2020-02-29", "revenue", [(0, 31), (31, 60)]),
         ("2020-01-01 2020-04-01", "revenue", [(0, 91), (91, 182)]),
+        ("2020-01-01 2020-04-01 2020-10-01", "revenue", [(0, 91), (91, 182), (274, 366)]),
         ("2020Q2", "revenue", [(91, 182)]),
         ("2020", "revenue", [(0, 366)]),
         ("2020-01-06 2020-01-13", "revenue", [(5, 12), (12, 19)]),
@@ -57,6 +58,7 @@ def test_a_period_that_cannot_be_told_is_asked_for(base):
         read(base, "date,metric,value\n2020-02-01,revenue,1\n")
     (target,) = read(base, "date,metric,value,period\n2020-02-01,revenue,1,1mo\n")
     assert target.end - target.start == 29 * ee.DAY
+    assert read(base, "date,metric,value,period\n2020-02-29,revenue,1,1mo\n") == [target]
 
 
 def test_a_blank_value_is_missing_and_still_marks_a_period(base):

@@ -1,5 +1,6 @@
 """The period that each observation of a series stands for, from its date and those beside it."""
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -39,7 +40,8 @@ def dated(
     is_total: bool,
 ) -> list[tuple[datetime, datetime]]:
     """A date begins its period, but the last days of months end theirs."""
-    closes = len(dates) > 1 and all((each + timedelta(1)).day == 1 for each in dates)
+    in_months = len(dates) > 1 or bool(_CALENDAR.fullmatch(lengths[0] or ""))
+    closes = in_months and all((each + timedelta(1)).day == 1 for each in dates)
     edges = [each + timedelta(closes) for each in dates]
     periods = []
     for edge, text, given in zip(edges, texts, lengths, strict=True):
@@ -73,8 +75,10 @@ def _spelled(text: str) -> DateOffset | None:
 
 def _spacing(dates: Sequence[datetime]) -> DateOffset | None:
     if len(dates) > 1 and all(each == datetime(each.year, each.month, 1) for each in dates):
-        months = _step([12 * each.year + each.month for each in dates])
-        return DateOffset(months=months or 1)
+        months = [12 * each.year + each.month for each in dates]
+        return DateOffset(
+            months=math.gcd(*(later - earlier for earlier, later in pairwise(months)))
+        )
     step = _step([round((each - dates[0]).total_seconds()) for each in dates])
     return DateOffset(seconds=step) if step else None
 

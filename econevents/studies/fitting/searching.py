@@ -22,12 +22,12 @@ def search(
     plan: FitPlan, run: Callable[[list[Trial]], list[Trial]]
 ) -> tuple[list[Trial], Findings, bytes]:
     """The runs, the findings and the text of `draws.csv`. `run` does a wave's runs, in order."""
-    fitted = [target for target in plan.targets if not target.held_out]
+    values = np.array([target.value for target in plan.targets])
     data = Data(
-        np.array([target.value for target in fitted]),
-        np.array([target.se for target in fitted], dtype=float),
-        pd.factorize(np.array([target.series for target in fitted]))[0],
-        plan.discrepancy,
+        values,
+        np.array([target.se for target in plan.targets], dtype=float),
+        pd.factorize(np.array([target.series for target in plan.targets]))[0],
+        plan.discrepancy * np.abs(values),
     )
     marks, ranges = np.array([not each.held_out for each in plan.targets]), plan.ranges
     matching = Matching(data, marks, [each.levels for each in ranges.values()])
@@ -52,7 +52,8 @@ def _require_enough(wave: list[Trial], *, is_first: bool) -> None:
     if len(wave) - len(failed) < FEWEST_RUNS and (is_first or 2 * len(failed) > len(wave)):
         raise InputError(
             f"{len(failed)} of {len(wave)} runs failed, which leaves too few. Narrow the ranges, "
-            f"give more runs, or mend the model. The first: {_failure(failed[0])}"
+            "give more runs, or mend the model, and choose another --out. "
+            f"The first: {_failure(failed[0])}"
         )
 
 

@@ -67,6 +67,8 @@ class Trials:
 
     def check(self, values: Mapping[str, float]) -> None:
         """Try the changes and the names on a freshly built world, before any run is spent."""
+        from econevents.analysis.groups import group_labels
+
         recipe = varied(self.base, values, 0)
         world, end = recipe.build(), _stops(self.targets, recipe.scenario.pulse)[-1]
         for arm in self._arms(recipe).values():
@@ -81,8 +83,10 @@ class Trials:
             if units and label not in units and is_slip:
                 raise unknown("metric", label, units)
         for group in sorted({target.group for target in self.targets if target.group}):
-            if world.agents():
-                _members(world, group)
+            if world.agents() and _members(world, group).empty:
+                raise unknown(
+                    "group", group, group_labels(_members(world, ""), group.partition("=")[0])
+                )
 
 
 def _has_namesake(label: str, labels: Sequence[str]) -> bool:
