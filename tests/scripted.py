@@ -96,6 +96,7 @@ class Server(ThreadingHTTPServer):
         self.repeatable = True
         self.latency_s = 0
         self.fault = lambda number: None
+        self.raw = lambda number: None
         self.usage = True
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
@@ -124,6 +125,8 @@ class Server(ThreadingHTTPServer):
         time.sleep(random.Random(number).uniform(0, self.latency_s))
         with self.lock:
             self.in_flight -= 1
+        if raw := self.raw(number):
+            return raw
         if fault := self.fault(number):
             status, headers = fault if isinstance(fault, tuple) else (fault, {})
             return status, headers, {"error": {"message": f"No: {KEY}", "type": "error"}}

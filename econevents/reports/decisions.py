@@ -16,6 +16,8 @@ def decisions_section(run: Run) -> Section | None:
         f"invalid. This run bought {usage.calls:,} calls, for {cost(usage.cost_usd)}, and "
         f"inherited {usage.inherited_calls:,}."
     )
+    if usage.dropped:
+        lead += f" The model took no {' and no '.join(usage.dropped)}, whatever the parameters say."
     if (failed := run.info.metrics.get("failed_decisions")) is not None:
         lead += f" After repairs, {failed:.1%} of decisions failed."
     columns = ["Action", "Tries", "Succeeded", "Repeated after a refusal", "After a success"]

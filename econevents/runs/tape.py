@@ -48,6 +48,8 @@ class Usage(BaseModel):
     completion_tokens: int = 0
     cost_usd: float | None = 0.0
     inherited_calls: int = 0
+    dropped: list[str] = []
+    """The settings, such as `temperature`, that some of its calls were sent without."""
 
 
 class Tape:
@@ -111,7 +113,11 @@ class Tape:
             "CASE WHEN count(cost_nano_usd) = count(*) THEN sum(cost_nano_usd) END "
             "FROM calls WHERE kind != 'local' GROUP BY inherited"
         )
-        usage = Usage()
+        dropped = self._select(
+            "SELECT DISTINCT value FROM calls, json_each(reply, '$.dropped') WHERE kind = 'chat' "
+            "AND reply LIKE '%\"dropped\": [%' AND json_valid(reply) ORDER BY value"
+        )
+        usage = Usage(dropped=[name for (name,) in dropped])
         for inherited, calls, prompt, completion, cost in rows:
             if inherited:
                 usage.inherited_calls = calls

@@ -23,6 +23,7 @@ from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, MINUTE, seconds, time_text
 from econevents.engine.world import World
 from econevents.minds.llm import prompts
+from econevents.minds.llm.client import CUT_OFF
 from econevents.minds.llm.estimating import DryOracle
 from econevents.minds.llm.glossaries import reworded
 from econevents.minds.llm.oracle import Call, Oracle, key_of, oracle_of
@@ -83,8 +84,10 @@ class Minds(Part):
 
     It needs no other part, and a scenario that only uses rules can leave it out.
 
-        ee.Simulation("town", model="gpt-4o-mini", llm_agents=10)
+        ee.Simulation("town", model="claude-haiku-4-5", llm_agents=10)
     """
+
+    _added = ("reasoning_effort",)
 
     model: str | None = param(
         None, "A LiteLLM model. With none, rules decide", live=True, label="Language model"
@@ -130,6 +133,12 @@ class Minds(Part):
     )
     max_tokens: int = param(
         300, "The longest reply", live=True, ge=1, label="Longest reply", unit="tokens"
+    )
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = param(
+        None,
+        "How long a reasoning model may think. By default the provider's choice",
+        live=True,
+        label="Reasoning effort",
     )
     reply_format: Literal["tools", "json"] = param("tools", "Tool calls, or bound JSON", live=True)
     prompt: str | None = param(None, "Replaces the agents' role; may use $currency", live=True)
@@ -272,7 +281,9 @@ class Minds(Part):
             },
             {"role": "user", "content": f"{situation}\n\n{order}"},
         ]
-        sampling = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        sampling: dict[str, Any] = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        if self.reasoning_effort:
+            sampling["reasoning_effort"] = self.reasoning_effort
         request = json.dumps({"model": self.model, "messages": messages, **options, **sampling})
         luck = (world._luck.seed, world._luck.futures)
         key = key_of(request, agent.id, world.now, episode.turn, episode.attempt, *luck)
@@ -337,9 +348,12 @@ class Minds(Part):
         oracle = oracle_of(self.world)
         limit = oracle.llm.max_failed_share
         if self.made >= _DECISIONS_BEFORE_JUDGING and self.failed > limit * self.made:
+            fix = "Try reply_format=json or another model"
+            if problem.startswith(CUT_OFF):
+                fix = "A model's reasoning counts too, so raise that or lower reasoning_effort"
             raise oracle.stop(
                 f"{self.failed} of {self.made} decisions have failed, which is over the limit of "
-                f"{limit:.0%}. The last: {problem} Try reply_format=json or another model, or "
+                f"{limit:.0%}. The last: {problem} {fix}, or "
                 "raise --max-failed-share."
             )
 

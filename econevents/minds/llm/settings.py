@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from econevents.engine.errors import InputError
+from econevents.minds.llm.pacing import Pace
 from econevents.runs.reading import Access
 from econevents.runs.tape import NANO
 
@@ -57,6 +58,7 @@ class LLM:
                 raise InputError(f"{name}={value} cannot be used: it must be {least} or more.")
         self._spent = self._reserved = 0
         self._changed = threading.Condition()
+        self._paces: dict[str, Pace] = {}
 
     @classmethod
     def as_before(cls, last: Access) -> "LLM":
@@ -81,6 +83,10 @@ class LLM:
     def spent_usd(self) -> float:
         """What the requests sent so far have cost, in dollars."""
         return self._spent / NANO
+
+    def _pace(self, model: str) -> Pace:
+        with self._changed:
+            return self._paces.setdefault(model, Pace())
 
     @contextmanager
     def admit(self, most_nano_usd: int) -> Iterator[Charge]:

@@ -217,6 +217,7 @@ def _object(**properties: Any) -> dict[str, Any]:
 def chosen(reply: str, tools: Sequence[Tool]) -> tuple[Tool, object]:
     """The tool that a taped reply names, and its arguments. Of several calls, the first counts."""
     message = json.loads(reply)
+    problem = message.get("problem")
     try:
         if message["calls"]:
             name, arguments = message["calls"][0]["name"], message["calls"][0]["arguments"]
@@ -225,9 +226,9 @@ def chosen(reply: str, tools: Sequence[Tool]) -> tuple[Tool, object]:
             action = json.loads(message["text"])["action"]
             name, given = action["name"], action.get("arguments", {})
         else:
-            raise InvalidReplyError("The reply chose no action.")
+            raise InvalidReplyError(problem or "The reply chose no action.")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise InvalidReplyError("The reply was not JSON of the right form.") from None
+        raise InvalidReplyError(problem or "The reply was not JSON of the right form.") from None
     for tool in tools:
         if tool.name == name:
             return tool, given
