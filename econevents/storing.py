@@ -58,6 +58,7 @@ def store(recipe: Recipe, path: Path, private: Collection[str], *, is_temporary:
         source=origin.entry if origin else None,
         source_hashes=source_hashes(scenario),
         inputs=inputs,
+        caveats=[each._caveat for each in given.values() if each._caveat],
         versions=versions(),
         platform=platform_name(),
         controls=controls_of(scenario),

@@ -17,9 +17,24 @@ def situation(request):
     return json.loads(request["messages"][-1]["content"].rpartition("\n\n")[0])
 
 
+def planned(seen, luck):
+    """A known rule. A household spends 30% of a grant in its first week."""
+    if "savings" in seen:
+        spending = seen["weekly_income"] * (
+            1.1 - 0.4 * seen.get("thrift", 0.5) + luck.gauss(0, 0.1)
+        )
+        spending += 0.3 * seen["grant_just_received"]
+        return json.dumps({"spending": max(0, round(spending)), "work_days": 5})
+    staff = "staff" if "staff" in seen else "staff_hours"
+    price = seen["price"] + luck.choice([0, 0, 2])
+    return json.dumps({"price": price, "wage": seen["going_wage"], staff: seen[staff]})
+
+
 def live(request, luck):
     """A plausible choice, from the situation and some luck."""
     seen = situation(request)
+    if "seed" in request:
+        return planned(seen, luck)
     if "reflect now" in request["messages"][-1]["content"]:
         summary = f"An ordinary day, number {luck.randrange(99)}."
         return "reflect", {

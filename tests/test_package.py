@@ -27,8 +27,8 @@ PUBLIC = {
     """,
     "econevents.economy.local": """
         Books BooksClosed Budgets Businesses Choice Controls Council Errands Firm Household
-        Investment Markets Residents Rhythms Shop SteadyState Structure Supply Taxes TownAccounts
-        Transfers Visitor Visitors Work
+        Investment Markets Plans Residents Rhythms Shop SteadyState Structure Supply Taxes
+        TownAccounts Transfers Visitor Visitors Work
     """,
     "econevents.economy.national": """
         Banking Briefings CentralBank Firm FirmRules Firms GoodsMarket Household HouseholdRules
@@ -39,8 +39,8 @@ PUBLIC = {
         RollCall SmallTalk Talk
     """,
     "econevents.minds": """
-        Chooser Choosing Experience Impression Learner Memories Minds Persona Reflection
-        RollCall Score Sentiment Stress Thinker search_memories
+        Briefing Chooser Choosing Experience Impression Learner Memories Minds Persona Planning
+        Reflection RollCall Score Sentiment StandIn Stress Thinker search_memories
     """,
     "econevents.geography": """
         Climate Located Map Place Region Router Settlement Settler Streets Walker load_map
@@ -50,8 +50,8 @@ PUBLIC = {
         rank_correlation replications_needed
     """,
     "econevents.studies": """
-        Arm Effect Fit Study StudyResult calibrate compare_wordings effect fit grid run_study
-        sensitivity
+        Arm Effect Fit Probe Study StudyResult calibrate compare_wordings distil effect fit grid
+        probe run_study sensitivity
     """,
 }
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 from econevents.analysis.estimates import EXACT, TIED, TOO_FEW, paired
 from econevents.analysis.outcomes import WHOLE
-from econevents.runs.studies import Plan, Replication, StudyFolder
+from econevents.runs.studies import REFIT, Plan, Replication, StudyFolder
 
 DRAWN_COLUMNS = ["range_low", "range_high", "sd_luck", "sd_assumptions", "same_sign"]
 DRIVER_COLUMNS = ["contrast", "metric", "parameter", "share", "at_lowest", "at_highest", "flips_at"]
@@ -105,7 +105,7 @@ class Driver(NamedTuple):
 def drivers(draws: pd.DataFrame, effects: pd.Series) -> list[Driver]:
     """By forward selection of a quadratic in each parameter, while one adds more than chance."""
     values, draws = effects.to_numpy(), draws.loc[effects.index]
-    draws = draws.loc[:, draws.nunique() > 1]
+    draws = draws.loc[:, (draws.nunique() > 1) & (draws.columns != REFIT)]
     total = left = ((values - values.mean()) ** 2).sum()
     if total <= 1e-18 * (values**2).sum():
         return []

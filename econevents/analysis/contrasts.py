@@ -109,7 +109,8 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
     if fits:
         curves = pd.concat(fits).reset_index()
         table = pd.concat([table, curves.assign(p_adjusted=_holm(curves["p"]))], ignore_index=True)
-    return with_dates(table.reindex(columns=columns), folder.start_date)
+    table = with_dates(table.reindex(columns=columns), folder.start_date)
+    return table.assign(caveat=" ".join(caveats)) if (caveats := folder.caveats) else table
 
 
 def as_first_released(folder: StudyFolder) -> pd.DataFrame:

@@ -38,13 +38,14 @@ def compare(
     divergence = comparison.divergence
     heading = (f"at {time_text(comparison.time)}", first, second, "difference")
     parting = f"They part {divergence}" if divergence else "They never part."
+    caveats = dict.fromkeys(text for run in runs for text in run.info.caveats)
     data = {
         "time": comparison.time,
         "identical": runs[0].info.digest == runs[1].info.digest and divergence is None,
         "metrics": metrics,
         "first_divergence": divergence and asdict(divergence),
     }
-    return Answer(data, f"{columns([heading, *rows], right=[1, 2, 3])}\n{parting}")
+    return Answer(data, "\n".join([columns([heading, *rows], right=[1, 2, 3]), parting, *caveats]))
 
 
 def verify(

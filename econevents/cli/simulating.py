@@ -194,5 +194,6 @@ def _finish(
         cost = dollars(info.llm.cost_usd)
         tokens = info.llm.prompt_tokens + info.llm.completion_tokens
         text += f"\nThe run has bought {info.llm.calls:,} calls and {tokens:,} tokens, for {cost}."
+    text = "\n".join([text, *info.caveats])
     data = {"path": str(path), **info.model_dump(mode="json", exclude=_BOOKKEEPING)}
     return Answer(data, text, status=0 if info.status == "finished" else 1)

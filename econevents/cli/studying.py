@@ -1,6 +1,6 @@
 """`study`, and the two studies that need no code: `effect` and `choose`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from econevents.engine.errors import InputError
 from econevents.minds.llm.settings import StoppedError
 from econevents.runs.fits import is_fit
 from econevents.runs.reading import Run
-from econevents.runs.studies import is_study, last_access
+from econevents.runs.studies import REFIT, is_study, last_access
 from econevents.simulation import Simulation
 from econevents.studies.conducting import conduct, estimate_study, keeping_private
 from econevents.studies.designs import Arm, Study
@@ -77,7 +77,11 @@ def study(
     given = Settings.read(load(scenario), settings, source, params, series, private, vary)
     design = given.file.study(given.scenario, title, given.values)
     chosen: dict[str, Any] = {"seeds": seeds, "futures": futures, "until": until}
-    if (vary or fit) and not (design.vary or design.fit) and seeds is futures is None:
+    if (
+        (vary or fit or _draws_refits(given.values))
+        and not (design.vary or design.fit)
+        and seeds is futures is None
+    ):
         chosen["seeds" if design.seeds > 1 else "futures"] = _FOR_EACH_DRAW
     chosen |= {"vary": vary or None, "fit": fit, "draws": draws}
     design = replace(design, **{key: value for key, value in chosen.items() if value is not None})
@@ -215,7 +219,9 @@ def _completed(
     by: list[str] | None,
 ) -> Study:
     """A scenario is replicated over seeds, and a run over futures, unless the user says."""
-    count = _FOR_EACH_DRAW if design.vary or design.fit else _REPLICATIONS
+    values = {"stand_in": run._recipe.params.get("stand_in") if run else None} | given.values
+    is_drawn = design.vary or design.fit or _draws_refits(values)
+    count = _FOR_EACH_DRAW if is_drawn else _REPLICATIONS
     if seeds is None:
         seeds = 1 if run or (futures or 1) > 1 else count
     # A replay would take a scenario's own study of this name for it.
@@ -230,6 +236,10 @@ def _completed(
         by=by or (),
     )
     return given.file.with_events(design, given.scenario, given.values)
+
+
+def _draws_refits(values: Mapping[str, Any]) -> bool:
+    return bool(values.get("stand_in")) and REFIT not in values
 
 
 def _run(

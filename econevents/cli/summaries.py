@@ -41,6 +41,8 @@ def summary(result: StudyResult, *, is_brief: bool) -> Answer:
         costs = [usage.cost_usd for usage in usages]
         cost = dollars(None if None in costs else sum(filter(None, costs)))
         closing += f" The study has bought {data['calls']:,} calls, for {cost}."
+    if caveats := folder.caveats:
+        data["caveats"], closing = caveats, "\n".join([closing, *caveats, *_unfamiliar(table)])
     if is_brief:
         last = last[last["metric"].isin(leading(folder, last)) | (last["group"] != "all")]
     lines = [*(() if is_brief and plan.objective else _effects(folder, last, is_brief)), closing]
@@ -57,6 +59,14 @@ def summary(result: StudyResult, *, is_brief: bool) -> Answer:
     if again := folder.confirmation():
         complete = complete and all(map(again.is_done, again.plan.replications()))
     return Answer(data, "\n".join(lines), status=0 if complete else 1)
+
+
+def _unfamiliar(table: pd.DataFrame) -> Iterator[str]:
+    rows = table[
+        (table["metric"] == "unfamiliar_situations") & (table["time"] == table["time"].max())
+    ]
+    if (share := rows[["control", "treated"]].max(axis=None)) > 0:
+        yield f"Up to {share:.1%} of an arm's plans were made outside what it had seen."
 
 
 def _records(table: pd.DataFrame) -> Any:

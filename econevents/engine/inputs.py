@@ -49,6 +49,11 @@ class Input:
         """What the copy's name ends in."""
         return Path(self.name).suffix
 
+    @property
+    def _caveat(self) -> str:
+        """What every result that rests on this file must say, if anything."""
+        return ""
+
     @cached_property
     def sha256(self) -> str:
         """The hash of its contents, as `run.json` lists it."""

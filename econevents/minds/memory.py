@@ -13,15 +13,18 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, seconds
 from econevents.engine.world import World
+from econevents.minds import plans
 from econevents.minds.llm.embedding import MINILM, require
 from econevents.minds.llm.estimating import DryOracle
 from econevents.minds.llm.oracle import oracle_of
-from econevents.minds.llm.policy import Duration, Minds
+from econevents.minds.llm.parameters import Duration
+from econevents.minds.llm.policy import Minds
 from econevents.minds.llm.prompts import Share
 from econevents.minds.thinker import Experience, Headline, Impression, Reflection, Thinker
 
 RECENT = 6
 RECALLED = 3
+_NEWS = "In the news: "
 
 
 @lru_cache(maxsize=4096)
@@ -153,8 +156,18 @@ class Memories(Part):
     @on(Headline)
     def _keep_news(self, world: World, news: Headline) -> None:
         for agent in world.agents(Thinker):
-            if self._has_one(agent) and self.minds.drives(agent):
-                self.store(agent, f"In the news: {news.text}"[:500], 0.7)
+            if self._has_one(agent) and (self.minds.drives(agent) or self.minds.plans_for(agent)):
+                self.store(agent, f"{_NEWS}{news.text}"[:500], 0.7)
+
+    @on(plans.Briefing)
+    def _bear_in_mind(self, world: World, briefing: plans.Briefing) -> None:
+        """Notes and old news, for two half-lives. Which shops it likes is left to the rules."""
+        if (stored := self.stored.get(briefing.agent)) and self._has_one(briefing.agent):
+            fresh = [f"{_NEWS}{text}"[:500] for text in briefing.facts.get("news", ())]
+            vivid = [each for each in stored if not each.about and self.vividness(each) >= 0.25]
+            texts = dict.fromkeys(each.text for each in sorted(vivid, key=self._weight)[::-1])
+            if best := [text for text in texts if text not in fresh][:RECALLED]:
+                briefing.facts["memories"] = best
 
     @observation(Thinker)
     def _comes_to_mind(self, world: World, agent: Thinker) -> dict[str, Any]:

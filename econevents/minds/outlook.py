@@ -5,6 +5,7 @@ from typing import Any
 from econevents.engine.declarations import metric, observation, on, param
 from econevents.engine.state import Agent, Part
 from econevents.engine.world import World
+from econevents.minds import plans
 from econevents.minds.llm.policy import Minds
 from econevents.minds.thinker import TRAITS, Headline, Reflection, Thinker
 
@@ -50,6 +51,13 @@ class Persona(Part):
             return {}
         belief = {"belief": self.beliefs[agent]} if agent in self.beliefs else {}
         return {"traits": {name: round(self.trait(agent, name), 2) for name in TRAITS}} | belief
+
+    @on(plans.Briefing)
+    def _mention_thrift(self, world: World, briefing: plans.Briefing) -> None:
+        agent = briefing.agent
+        if self.persona and isinstance(agent, Thinker) and agent.uses("persona"):
+            briefing.facts["thrift"] = round(self.trait(agent, "thrift"), 1)
+            briefing.legend.append("Your thrift is from 0, a free spender, to 1, a keen saver.")
 
 
 class Sentiment(Part):
@@ -98,6 +106,13 @@ class Sentiment(Part):
     def _outlook(self, world: World, agent: Thinker) -> dict[str, Any]:
         has_one = self.sentiment and agent.uses("sentiment")
         return {"outlook": round(self.mood(agent), 2)} if has_one else {}
+
+    @on(plans.Briefing)
+    def _mention_outlook(self, world: World, briefing: plans.Briefing) -> None:
+        agent = briefing.agent
+        if self.sentiment and isinstance(agent, Thinker) and agent.uses("sentiment"):
+            briefing.facts["outlook"] = round(self.mood(agent), 1) or 0
+            briefing.legend.append("Your outlook is from -1, gloomy, to 1, hopeful.")
 
     @metric(unit="index", reference=0)
     def mean_sentiment(self, world: World) -> float | None:

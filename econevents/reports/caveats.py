@@ -16,6 +16,7 @@ ATTRITION = (
     "Only agents with a value in every arm of a contrast are compared, so the effect says nothing "
     "of the unmatched. Counts are means over replications."
 )
+BY_STAND_IN = ", by a stand-in"
 HEADINGS = [
     *("Compared", "Unmatched"),
     *("Exits, control", "Exits, treated", "Entries, control", "Entries, treated"),

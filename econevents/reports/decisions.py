@@ -10,6 +10,8 @@ from econevents.runs.reading import Run
 def decisions_section(run: Run) -> Section | None:
     if (calls := run.played("decisions")).empty:
         return None
+    if run.info.caveats:
+        return _imitated(calls)
     usage = run.info.llm
     lead = (
         f"{len(calls):,} replies were used, of which {calls['problem'].notna().sum():,} were "
@@ -30,6 +32,18 @@ def decisions_section(run: Run) -> Section | None:
         for name, tries, *shares in action_table(calls).itertuples()
     ]
     return Section("The model's decisions", lead, [Table("", columns, rows, note)])
+
+
+def _imitated(plans: pd.DataFrame) -> Section:
+    outside = plans["problem"].value_counts()
+    lead = f"It made {len(plans):,} plans, {outside.sum():,} of them outside what it had seen."
+    rows = [
+        [str(text).partition(": ")[2], f"{count:,}"] for text, count in outside.head(10).items()
+    ]
+    note = "The option --refine of distil asks the model about such situations."
+    return Section(
+        "The stand-in's plans", lead, [Table("", ["Unfamiliar", "Plans"], rows, note)] * bool(rows)
+    )
 
 
 def action_table(calls: pd.DataFrame) -> pd.DataFrame:

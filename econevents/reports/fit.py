@@ -28,6 +28,7 @@ _MONTHS |= dict.fromkeys(range(89, 93), "quarter")
 def verdict(folder: FitFolder) -> Iterator[str]:
     """What a reader must know before using the fit, in sentences."""
     found = folder.findings
+    yield from folder.base().info.caveats
     if found.missed:
         yield (
             f"Misfit: the model misses {', '.join(found.missed)} by more than its luck and the "

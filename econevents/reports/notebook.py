@@ -27,6 +27,7 @@ def run_html(info: RunInfo) -> str:
 
 def _run_html(info: RunInfo) -> str:
     facts = [f"Seed {info.seed}, {words.moment(info.time)}. Digest {info.digest[:12]}."]
+    facts += info.caveats
     if info.time < info.until:
         state = "It failed before" if info.status == "failed" else "It has yet to reach"
         facts.append(f"{state} its end, {words.moment(info.until)}.")
@@ -55,9 +56,16 @@ def _run_html(info: RunInfo) -> str:
 
 
 def effect_html(
-    change: str, table: pd.DataFrame, attrition: pd.DataFrame, start: int, end: int, futures: int
+    change: str,
+    table: pd.DataFrame,
+    attrition: pd.DataFrame,
+    start: int,
+    end: int,
+    futures: int,
+    said: Sequence[str],
 ) -> str:
     facts = [
+        *said,
         f"Treated less control {words.moment(end)}, with 95% intervals over {futures} futures.",
         f"Totals count from the checkpoint, {words.moment(start)}. p is not adjusted.",
     ]
@@ -81,7 +89,7 @@ def effect_html(
 def study_html(folder: StudyFolder) -> str:
     plan, statuses = folder.plan, folder.statuses()["status"].value_counts()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
-    facts, rows = [plan.doc, f"Replications: {counts}."], []
+    facts, rows = [plan.doc, *folder.caveats, f"Replications: {counts}."], []
     facts += [choices.verdict(folder, ranking(folder))[1]] if plan.objective else []
     everything = estimate_study(folder)
     table = headline(everything, plan)

@@ -12,6 +12,7 @@ from econevents.engine.errors import InputError, unknown
 from econevents.engine.measuring import label_of
 from econevents.reports import style, words
 from econevents.reports.arms import control_of
+from econevents.reports.caveats import BY_STAND_IN
 from econevents.reports.metrics import draw_line
 from econevents.reports.plots import RANGE_KEY, draw_path, draw_points, key_to_ties, make_panels
 from econevents.reports.series import Readings
@@ -35,7 +36,8 @@ def plot_run(run: Run, metrics: Names, against: Run | None) -> Figure:
     names = _chosen(metrics, ours.columns) or whole or list(ours.columns[moving][:12])
     fork = control and control.fork
     note = "The dotted line marks the fork." if fork else ""
-    figure, axes = make_panels(names, f"{run.info.scenario}, seed {run.info.seed}", note, 2.3)
+    title = f"{run.info.scenario}, seed {run.info.seed}" + BY_STAND_IN * bool(run.info.caveats)
+    figure, axes = make_panels(names, title, note, 2.3)
     for ax, name in zip(axes, names, strict=True):
         metric = readings.definition(name.partition("[")[0])
         for table, colour in ((theirs, style.ORANGE), (ours, style.BLUE)):
@@ -68,7 +70,8 @@ def plot_study(folder: StudyFolder, metrics: Names) -> Figure:
     table = table[table["metric"].isin(names)]
     note = f"With 95% intervals over {'seeds' if plan.seeds > 1 else 'futures'}{key_to_ties(table)}"
     note += f"\n{RANGE_KEY}" * bool(plan.draws)
-    figure, axes = make_panels(names, f"{plan.scenario}:{plan.study}", note, 2.3)
+    title = f"{plan.scenario}:{plan.study}" + BY_STAND_IN * bool(folder.caveats)
+    figure, axes = make_panels(names, title, note, 2.3)
     colours = dict(zip(table["contrast"].unique(), cycle(style.PALETTE), strict=False))
     for ax, name in zip(axes, names, strict=True):
         rows = table[table["metric"] == name].sort_values("time")

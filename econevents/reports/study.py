@@ -83,10 +83,12 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
         *_trail(folder),
         Section("The plan and the runs", "Written before the first run.", _plan(plan, statuses)),
     ]
-    models = {arm.params.get("model", plan.params.get("model")) for arm in plan.arms.values()}
+    settings = [plan.params | arm.params for arm in plan.arms.values()]
+    models = {"a stand-in" if each.get("stand_in") else each.get("model") for each in settings}
     page = render(
         "study.html",
         plan=plan,
+        caveats=folder.caveats,
         outdated=_is_outdated(folder.path / "effects.csv"),
         planned=len(statuses),
         used=int((statuses["status"] == "used").sum()),

@@ -18,7 +18,7 @@ from econevents.engine.errors import InputError
 from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
 from econevents.runs.matrix import matrix_of, places
 from econevents.runs.reading import Run
-from econevents.runs.tape import Tape
+from econevents.runs.tape import STAND_IN, Tape
 
 Sides = dict[str, NDArray[np.int32]]
 _CALL_COLUMNS = {"agent", "observed", "key", "prompt_tokens", "completion_tokens"}
@@ -208,6 +208,8 @@ def _calls(run: Run) -> Iterator[Check]:
     # Or else it is a table of the user's own, by that name.
     if not set(used.columns) >= _CALL_COLUMNS or (declared and declared.role != "decisions"):
         used = pd.DataFrame()
+    elif run.info.caveats:
+        used = used[used["model"] != STAND_IN]
     if used.empty and not stated.calls and not tape.path.exists():
         return
     tokens, summed = tape.tokens(), tape.usage()

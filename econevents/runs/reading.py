@@ -146,6 +146,8 @@ class RunInfo(BaseModel):
     llm: Usage = Usage()
     llm_access: Access = Access()
     notes: list[str] = []
+    caveats: list[str] = []
+    """What every result from it must say, such as that a stand-in made its plans."""
     checkpoint_every: int | None = None
     checkpoints: list[Mark] = []
     controls: list[Control] = []

@@ -22,6 +22,8 @@ FORMAT = 1
 MOST_REPLICATIONS = 1_000_000
 NOISE_FLOOR = "noise floor"
 CONFIRMATION = "confirmation"
+REFIT = "stand_in_draw"
+"""Drawn like a parameter, though its values are labels with no order."""
 _FUTURES_PER_LUCK = 1_000_000
 _READINGS = {"arm": "text", "metric": "text", "group": "any", "time": "time", "value": "number"}
 READING_COLUMNS = list(_READINGS)
@@ -228,6 +230,12 @@ class StudyFolder:
         """Where its runs show dates."""
         first = next(filter(self.is_done, self.plan.replications()), None)
         return self.run(first, self.plan.control).info.start_date if first else None
+
+    @property
+    def caveats(self) -> list[str]:
+        first = next(filter(self.is_done, self.plan.replications()), None)
+        runs = self.runs(first).values() if first else ()
+        return list(dict.fromkeys(text for run in runs for text in run.info.caveats))
 
     def statuses(self) -> pd.DataFrame:
         import pandas as pd

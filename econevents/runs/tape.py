@@ -14,6 +14,8 @@ from econevents.engine.errors import InputError
 from econevents.engine.packing import packed
 
 NANO = 10**9
+STAND_IN = "stand-in"
+"""The `model` of a decision that no model made, and which is therefore on no tape."""
 _SCHEMA = """CREATE TABLE IF NOT EXISTS calls (
     key TEXT PRIMARY KEY, kind TEXT, model TEXT, agent TEXT, time INTEGER, request TEXT, reply BLOB,
     prompt_tokens INTEGER, completion_tokens INTEGER, cost_nano_usd INTEGER, estimated INTEGER,

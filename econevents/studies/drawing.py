@@ -7,7 +7,9 @@ import numpy as np
 
 from econevents.engine.errors import InputError
 from econevents.engine.scenario import Scenario
+from econevents.minds.llm.stand_ins import REFITS
 from econevents.runs.fits import FitFolder
+from econevents.runs.studies import REFIT
 from econevents.studies.ranges import Vary, ranges_of, values_at
 
 log = logging.getLogger("econevents")
@@ -25,12 +27,15 @@ def draw(
     count: int | None,
     fixed: Collection[str],
     defaults: Collection[str],
+    *,
+    has_stand_in: bool,
 ) -> tuple[Draws, dict[str, str]]:
     """The draws, and where each parameter's come from.
 
     `all` leaves out those that are `fixed`, and the study's own `defaults`.
     """
-    if not (vary or fit):
+    is_refitted = has_stand_in and REFIT not in {*fixed, *defaults}
+    if not (vary or fit or is_refitted):
         if count is not None:
             raise InputError("There is nothing to draw. Give --vary NAME=LOW..HIGH or --fit DIR.")
         return [], {}
@@ -51,6 +56,9 @@ def draw(
         points = qmc.LatinHypercube(len(ranges), optimization="random-cd", rng=0).random(count)
         draws = [own | values_at(ranges, point) for own, point in zip(draws, points, strict=True)]
         sources |= {name: str(within) for name, within in ranges.items()}
+    if is_refitted:
+        draws = [own | {REFIT: 1 + at % REFITS} for at, own in enumerate(draws)]
+        sources[REFIT] = "refits of the stand-in to its answers"
     return draws, sources
 
 

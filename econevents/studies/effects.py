@@ -203,7 +203,7 @@ class Effect:
             name for name in table["metric"].unique() if "[" not in name
         ]
         info = self.start.simulation._folder.info
-        return plot_effects(table, names, f"Effect of {self.change}", info)
+        return plot_effects(table, names, self._title(), info)
 
     def plot_by(self, attribute: str, outcomes: str | Sequence[str] | None = None) -> Figure:
         """The table of `by` as a figure."""
@@ -212,7 +212,7 @@ class Effect:
         table = self.by(attribute).reset_index()
         known = table.dropna(subset="estimate")["outcome"].unique()
         names = _chosen(outcomes, known, "outcome") or list(known)
-        return plot_groups(table, attribute, names, f"Effect of {self.change}")
+        return plot_groups(table, attribute, names, self._title())
 
     def map(self, outcome: str, by: str | None = None) -> Figure:
         """Each agent's own effect on an outcome, where it lives or trades.
@@ -229,7 +229,7 @@ class Effect:
         simulation = self.start.simulation
         info, roles = simulation._folder.info, simulation._folder.roles
         unit = unit_text(roles.outcomes.get(outcome, ""), info)
-        title = f"Effect of {self.change} on {outcome}" + f" ({unit})" * bool(unit)
+        title = self._title(f" on {outcome}" + f" ({unit})" * bool(unit))
         if by is not None:
             if by != ZONE:
                 raise InputError(f'A map is drawn by="zone", not by {by!r}. Use plot_by for that.')
@@ -260,20 +260,35 @@ class Effect:
         note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
         return figure
 
+    def _caveats(self) -> list[str]:
+        said = self.start.simulation._folder.info.caveats
+        return said and [*said, "The interval leaves out its own error, which a study includes."]
+
+    def _title(self, what: str = "") -> str:
+        from econevents.reports.caveats import BY_STAND_IN
+
+        return f"Effect of {self.change}{what}" + BY_STAND_IN * bool(self._caveats())
+
     def __repr__(self) -> str:
         from econevents.reports.caveats import attrition_lines
 
         table = self.table()
         table = table.drop(columns=[name for name in ("unpaired", "note") if not any(table[name])])
         lines = [f"Effect of {self.change}", table.to_string(float_format="{:,.4g}".format)]
-        return "\n".join([*lines, *attrition_lines(self.attrition())])
+        return "\n".join([*lines, *attrition_lines(self.attrition()), *self._caveats()])
 
     def _repr_html_(self) -> str:
         from econevents.reports.notebook import effect_html
 
         end, futures = int(self.pairs["time"].max()), self.pairs["future"].nunique()
         return effect_html(
-            self.change, self.table(), self.attrition(), self.start.time, end, futures
+            self.change,
+            self.table(),
+            self.attrition(),
+            self.start.time,
+            end,
+            futures,
+            self._caveats(),
         )
 
 

@@ -17,6 +17,7 @@ from econevents.engine.inputs import Input
 from econevents.engine.scenario import Scenario
 from econevents.engine.times import moment, time_text
 from econevents.engine.world import World
+from econevents.minds import StandIn
 from econevents.runs.arrow import agents_table
 from econevents.runs.fits import FitFolder
 from econevents.runs.studies import NOISE_FLOOR, ArmPlan, Objective, Plan, Replication
@@ -115,7 +116,10 @@ def prepare(
     past = Recipe(scenario, 0, shared, origin.history).fork(0, read.get(first_day, ()))
     fixed = {*given, *(it.name for it in past._interventions() if not it.start and not it.end)}
     fixed |= {key for arm in arms.values() for key in arm.params}
-    draws, drawn_from = draw(scenario, study.vary, fit, study.draws, fixed, study.params)
+    imitated = any(isinstance(each.get("stand_in"), StandIn) for each in params.values())
+    draws, drawn_from = draw(
+        scenario, study.vary, fit, study.draws, fixed, study.params, has_stand_in=imitated
+    )
     require_free(past, drawn_from)
     for name in sorted({key for arm in arms.values() for key in arm.params} & drawn_from.keys()):
         raise InputError(f"The study's arms set {name} themselves, so it cannot be drawn.")
@@ -123,8 +127,9 @@ def prepare(
     outcomes, by = _measured(study, scenario, objective)
     if objective:
         contrasts = _contrasts(replace(study, contrasts=None), arms) | contrasts
-    if any(each.get("model") for each in params.values()) and "failed_decisions" not in outcomes:
-        outcomes.append("failed_decisions")
+    by_model = any(each.get("model") for each in params.values())
+    doubts = {"failed_decisions": by_model, "unfamiliar_situations": imitated}
+    outcomes += [name for name, applies in doubts.items() if applies and name not in outcomes]
     files = {
         f"{arm}/{key}": value.sha256
         for arm, values in params.items()

@@ -36,6 +36,7 @@ def describe(run: Served) -> dict[str, Any]:
         "kind": "streets" if has_map else "region" if has_region else "charts",
         "has_follows": bool(run.roles.tables_for("follows")),
         "uses_model": bool(info.params.get("model") or info.llm.calls or info.llm.inherited_calls),
+        "by_stand_in": bool(info.caveats),
         "marks": marks(run),
     }
 

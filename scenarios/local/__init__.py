@@ -1,7 +1,7 @@
 """A whole town whose money goes round: firms buy from firms, and pay the people who live there."""
 
 import econevents as ee
-from econevents import economy
+from econevents import economy, minds
 from econevents.economy import local
 from econevents.geography import Streets
 
@@ -33,7 +33,14 @@ scenario = ee.Scenario(
     local.Taxes,
     local.Controls,
     local.TownAccounts,
+    # For a language model, or its stand-in.
+    minds.Minds,
+    minds.Memories,
+    minds.Persona,
+    minds.Sentiment,
+    local.Plans,
     name="local",
+    plans=True,
     measure_every="1d",
     studies=STUDIES,
 )

@@ -206,6 +206,7 @@ def test_a_call_that_is_written_as_text_counts(poll, server, text):
 
 
 @pytest.mark.parametrize("kind", providers.LIMITS)
+@pytest.mark.slow
 def test_threads_share_one_limit_and_few_are_refused(server, monkeypatch, kind):
     """Fifty a minute, where a minute lasts two seconds. benchmarks/limits.py takes real ones."""
     minute_s = 2

@@ -48,6 +48,7 @@ def test_a_change_of_nothing_is_exactly_zero_in_every_draw(bazaar, cli):
     assert [*effect_of("a")[figures]] == [0, 0, 0, 0, 0, "exact"]
 
 
+@pytest.mark.slow
 def test_from_a_run_it_is_that_of_its_checkpoint(bazaar, cli):
     run = ee.Simulation(bazaar, seed=7, do="growth=0.02@1d").run("4d")
     fork = run.fork("2d", do="levy=0.1", future=3, out="fork").run()
@@ -92,6 +93,7 @@ def test_a_run_that_no_longer_repeats_is_refused(bazaar, cli):
     assert not Path("a/effects.csv").exists()
 
 
+@pytest.mark.slow
 def test_the_range_the_driver_and_the_flip_are_the_true_ones(bazaar, cli):
     """At once at its target, revenue changes by a factor of 1.25^(1 - e), which flips at 1."""
     words = ["--do", "levy=0.25", "--until", "3d", "--set", "speed=1", "--metric", "revenue"]
@@ -153,6 +155,7 @@ def test_drivers_are_found_in_order_and_not_by_chance():
     assert false <= 5
 
 
+@pytest.mark.slow
 def test_a_fit_brings_its_draws_and_its_settings(bazaar, cli):
     Path("levy.csv").write_text("time,levy\n0d,0.1\n30d,0.1\n")
     Path("data.csv").write_text("time,metric,value,se\n3d,revenue,400,10\n")
@@ -173,6 +176,7 @@ def test_a_fit_brings_its_draws_and_its_settings(bazaar, cli):
     cli("verify", "a", "--replay")
 
 
+@pytest.mark.slow
 def test_a_declared_study_takes_draws_and_workers_change_no_byte(examples, cli):
     words = ["study", f"{examples / 'harvest.py'}:subsidy", "--vary", "price=5..20", "--draws", 3]
     cli(*words, "--out", "a")
@@ -244,6 +248,7 @@ def test_a_design_over_the_budget_cannot_win(choose):
     assert ranked["estimate"].idxmax() == "levy=0.9"
 
 
+@pytest.mark.slow
 def test_the_chance_covers_the_assumptions(choose):
     """Below an elasticity of 1 the highest levy brings the most revenue, and above it none does."""
     said = choose("--maximise", "revenue", "--vary", "elasticity=0..4", "--draws", 4)

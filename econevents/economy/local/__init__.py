@@ -11,6 +11,7 @@ from econevents.economy.local.council import Council
 from econevents.economy.local.errands import Errands
 from econevents.economy.local.investment import Investment
 from econevents.economy.local.markets import Markets
+from econevents.economy.local.plans import Plans
 from econevents.economy.local.residents import Residents
 from econevents.economy.local.rhythms import Rhythms
 from econevents.economy.local.steady_state import SteadyState
@@ -34,6 +35,7 @@ __all__ = [
     "Household",
     "Investment",
     "Markets",
+    "Plans",
     "Residents",
     "Rhythms",
     "Shop",

@@ -12,6 +12,7 @@ from econevents.engine.ledger import Account
 from econevents.engine.state import Agent
 from econevents.engine.world import World
 from econevents.geography import Place, Walker
+from econevents.minds import Thinker
 
 
 @dataclass(eq=False, slots=True)
@@ -77,6 +78,8 @@ class Firm(Agent):
     housed_for: float = 0.0
     supply: float = inf
     """The most that it can or will sell."""
+    manned: float = inf
+    """The most that the hours in its owner's plan allow."""
     stock: float = inf
     """How much of some days' supply is left."""
 
@@ -192,7 +195,7 @@ class Awake:
     person: Person
 
 
-class Household(Person):
+class Household(Person, Thinker):
     """People who share a home and a purse. Below zero, its wallet is a loan from the bank."""
 
     BUYER, PAYS = "residents", "purchase"
@@ -220,6 +223,8 @@ class Household(Person):
     recent_income: float
     """Before tax and any transfers, as a means test sees it."""
 
+    willing: float = 1.0
+    """The share of the hours on offer that it works."""
     opening_debt: int = 0
     earned: int = 0
     """Since its last week's books."""

@@ -112,5 +112,5 @@ class Supply(Part):
         """Set its price and supply, after any change to its ceiling or to whether it trades."""
         firm.price = firm.asked if firm.ceiling is None else min(firm.asked, firm.ceiling)
         multiple = max(self._willing(firm), firm.still_let * (firm.category == "housing"))
-        firm.supply = firm.capacity * multiple * firm.is_trading
+        firm.supply = min(firm.capacity * multiple, firm.manned) * firm.is_trading
         firm.stock = min(firm.stock, firm.supply * self.stock_days)

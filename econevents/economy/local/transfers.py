@@ -21,6 +21,7 @@ from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, FOREVER, WEEK, seconds, time_text
 from econevents.engine.world import World
+from econevents.minds import Minds
 
 log = logging.getLogger("econevents")
 
@@ -127,6 +128,7 @@ class Transfers(Part):
             world.pay(programme.payer, household.wallet, amount, "transfer")
             household.income += amount
             self.transfers.add(household.id, amount)
+            Minds.of(world).reconsider(household, grant_just_received=amount / world.minor_units)
             if programme.every is None:
                 world.part(Budgets).receive_windfall(household, amount)
         if programme.every and world.now + programme.every < programme.until:

@@ -86,12 +86,18 @@ class Work(Part):
         """The multiple of its usual hours that a firm wants this week."""
         return firm.staffed_for / firm.usual
 
+    @step
+    def pay_level(self, firm: Firm) -> float:
+        """What a firm pays, relative to the start, but for a minimum."""
+        return self.level
+
     def payroll(self, firm: Firm) -> tuple[list[tuple[Household | None, float]], float]:
         """The week's pay for each job, and the cost of what replaces hours that a minimum cuts."""
-        wanted, least, level = self.staffing(firm), self.least_pay(), self.level
+        wanted, least, level = self.staffing(firm), self.least_pay(), self.pay_level(firm)
         each = max(wanted, self.short_time)
         left = wanted * sum([job.hours for job in firm.jobs if job.household])
-        payroll, replaced, usual, cost = [], 0.0, 0.0, 0.0
+        payroll: list[tuple[Household | None, float]] = []
+        replaced = usual = cost = covered = 0.0
         for job in firm.jobs:
             hours = min(left, each * job.hours) if job.household else wanted * job.hours
             left -= hours if job.household else 0
@@ -100,11 +106,14 @@ class Work(Part):
                 kept = hours * (least / rate) ** -self.labour_substitution
                 replaced += (hours - kept) * (rate + least) / 2
                 hours, rate = kept, least
+            if job.household and (forgone := hours * (1 - job.household.willing)):
+                payroll.append((None, forgone * rate))
+                covered, hours = covered + forgone, hours - forgone
             job.worked = hours
             payroll.append((job.household, hours * rate))
             usual += job.hours * job.rate
             cost += job.hours * rate
-        firm.hours = sum([job.worked for job in firm.jobs])
+        firm.hours = sum([job.worked for job in firm.jobs]) + covered
         firm.wage_bill = sum([pay for _, pay in payroll])
         firm.wage_level = cost / usual if usual else level
         return payroll, replaced

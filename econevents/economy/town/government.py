@@ -72,7 +72,8 @@ class Government(Part):
 
     def _eligible(self, among: str) -> Sequence[Resident]:
         everyone = self.world.agents(Resident)
-        driven = [r for r in everyone if Minds.of(self.world).drives(r)] if among == "llm" else []
+        minds = Minds.of(self.world)
+        driven = [r for r in everyone if among == "llm" and (minds.drives(r) or minds.plans_for(r))]
         return driven or everyone
 
     def _check_grant(self, world: World, recipients: int, among: str = "all", **_: object) -> None:
@@ -97,3 +98,4 @@ class Government(Part):
             for resident in self.random("grant").sample(self._eligible(among), recipients):
                 world.pay(source, resident.wallet, gift, "grant")
                 self.grants.add(resident.id, gift, funder)
+                Minds.of(world).reconsider(resident, grant_just_received=amount)

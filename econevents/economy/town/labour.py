@@ -32,9 +32,11 @@ from econevents.engine.results import Result, refuse
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR
 from econevents.engine.world import World
+from econevents.minds import Minds
 from econevents.society import RollCall
 
 ROSTER_HOUR = 5
+FULL_TIME = 6
 JOB_LOSS_A_DAY = 1 / 180
 # A jobless resident's daily chance of an offer, with as many openings as jobless.
 MATCHING = 0.05
@@ -330,6 +332,9 @@ class Labour(Part):
         """The second of the day at which the resident is due at work, if still due today."""
         job, day = self.jobs.get(resident), self.shops.streets.time_of_week() // DAY
         if job is None or job.day_off == day or job.last_shift == self.world.now // DAY:
+            return None
+        plan = Minds.of(self.world).plan_of(resident)
+        if plan and (day - job.day_off) % 7 > plan.get("work_days", FULL_TIME):
             return None
         opens = job.employer.opening_times[day] if job.employer else 9 * HOUR
         return None if opens is None else min(max(opens, 8 * HOUR), 11 * HOUR)

@@ -1,7 +1,9 @@
 """What residents and owners are told when a model decides for them."""
 
+from functools import cache, partial
 from typing import Any
 
+from econevents.economy.town import briefings
 from econevents.economy.town.bank import Bank
 from econevents.economy.town.business import Business, Purchase
 from econevents.economy.town.households import Households, Resident
@@ -14,7 +16,7 @@ from econevents.engine.state import Part
 from econevents.engine.times import DAY, HOUR, MINUTE
 from econevents.engine.world import World
 from econevents.geography import Located, Streets, Walker
-from econevents.minds import Experience, Minds
+from econevents.minds import Experience, Minds, plans
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MOST_SHOWN = 4
@@ -28,7 +30,7 @@ OWNER_ROLE = (
 class Senses(Part):
     """Says what residents and owners are told when a language model decides for them.
 
-    Each morning it also asks the model about the businesses that it runs.
+    Each morning it also asks the model about the businesses that it runs, or else for plans.
     """
 
     needs = needs(Households, Labour)
@@ -37,11 +39,31 @@ class Senses(Part):
         None, "Replaces the owners' role", live=True, label="Owners' prompt"
     )
 
+    in_work: dict[Resident, bool] = {}
+    """For those who plan, as of yesterday."""
+
     def pulse(self, world: World) -> None:
+        if world.now % DAY != _OWNERS_HOUR * HOUR:
+            return
         minds, owners = Minds.of(world), world.find_part(Owners)
-        if world.now % DAY == _OWNERS_HOUR * HOUR and minds.model and owners:
+        if minds.model and not minds.plans and owners:
             for business in owners.run_by_model():
                 minds.begin(business, self.owner_prompt or OWNER_ROLE)
+
+    @on(plans.Planning)
+    def _ask_for_plans(self, world: World, planning: plans.Planning) -> None:
+        minds, jobs, before = Minds.of(world), world.part(Labour).jobs, self.in_work
+        self.in_work = {
+            each: each in jobs for each in filter(minds.plans_for, world.agents(Resident))
+        }
+        for resident, is_in_work in self.in_work.items():
+            if before.get(resident, is_in_work) != is_in_work:
+                minds.reconsider(resident)
+        prices = cache(partial(briefings.prices, world))
+        planning.ask(self.in_work, lambda each: briefings.of_resident(each, prices()))
+        if owners := world.find_part(Owners):
+            brief = partial(briefings.of_owner, role=self.owner_prompt)
+            planning.ask(owners.run_by_model(), lambda each: brief(each, prices()))
 
     def _main(self, amount: float) -> float:
         main = round(amount / self.world.minor_units, 2)

@@ -161,26 +161,28 @@ class Owners(Part):
 
     def run_by_model(self) -> list[Business]:
         """Those of the residents whom the model drives, and the first `llm_owners` others."""
-        if not (minds := Minds.of(self.world)).model:
+        if not ((minds := Minds.of(self.world)).model or minds.stand_in):
             return []
         outside = [business for business in self.books if business.owner is None]
-        return [b for b in self.books if b.owner and minds.drives(b.owner)] + outside[
-            : self.llm_owners
-        ]
+        owned = [b for b in self.books if b.owner and minds._is_chosen(b.owner)]
+        return owned + outside[: self.llm_owners]
 
     def pulse(self, world: World) -> None:
         if world.now % DAY != REVIEW_HOUR * HOUR or world.now < DAY:
             return
         yesterday = (self.shops.streets.time_of_week() // DAY - 1) % 7
         rent = round(self.rent * self.labour.usual_pay)
-        by_model, weekly = set(self.run_by_model()), world.now % WEEK < DAY
+        minds, weekly = Minds.of(world), world.now % WEEK < DAY
+        by_model = set(() if minds._is_planning else self.run_by_model())
         self.shops.sort_legs(all_are_rates=self.levied_before)
         self.levied_before = False
         for business, books in list(self.books.items()):
             traded = business.opening_times[yesterday] is not None
             self._close_day(business, books, rent, traded)
             self.order_stock(business)
-            if traded and business not in by_model:
+            if plan := minds.plan_of(business):
+                self._carry_out(business, plan)
+            elif traded and business not in by_model:
                 self.review_staff(business)
                 self.review_wage(business)
                 self.review_prices(business)
@@ -221,6 +223,17 @@ class Owners(Part):
         business.usual_load += rate * (business.load - business.usual_load)
         if business.load or business.workers > 1:
             self.shops.staff(business, 1, 0.0)
+
+    def _carry_out(self, business: Business, plan: dict[str, int]) -> None:
+        labour, units = self.labour, self.world.minor_units
+        payroll, wage = labour.payrolls[business], plan["wage"] / 100 * labour.usual_pay
+        if plan["staff"] != payroll.positions:
+            labour.set_positions(business, plan["staff"])
+        if plan["wage"] != round(100 * payroll.offered / labour.usual_pay):
+            labour.set_wage(business, wage / SHIFT_HOURS / units)
+        for name, offer in business.menu.items():
+            if (price := max(1, round(offer.first_price * plan["price"] / 100))) != offer.asked:
+                self.shops.set_price(business, name, price / units)
 
     def _spare(self, business: Business) -> int:
         return max(0, business.cash.balance - self.labour.payrolls[business].owed)

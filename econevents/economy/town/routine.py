@@ -154,7 +154,11 @@ class Routine(Part):
             surprise, resident.earned_today = resident.earned_today - resident.usual_income, 0
             resident.usual_income += surprise / _INCOME_MEMORY_DAYS
             food = self._subsistence(resident)
-            habits.budget = budget = round(max(self.plan_spending(resident), food))
+            if plan := self.minds.plan_of(resident):
+                wanted = plan["spending"] * world.minor_units / 7
+            else:
+                wanted = self.plan_spending(resident)
+            habits.budget = budget = round(max(wanted, food))
             if self._follows_rules(resident):
                 self._manage_cash(resident, budget)
             bills = round(_BILLS * (budget - food))

@@ -188,7 +188,8 @@ def _send(
                     turn.answered, used = True, _used(response)
                     cost = cost_nano_usd(llm, model, *used) if used else dearest
                     charge.nano_usd = cost or 0
-                    return Receipt(read(response), *(used or most)[:2], cost, not used)
+                    prompt, completion = (used or most)[:2]
+                    return Receipt(read(response), prompt, completion, cost, not used)
                 if fault is Fault.MALFORMED:  # the model wrote it, so it is billed
                     turn.answered = True
                     return Receipt(read(None, "The call was malformed."), *most, dearest, True)

@@ -77,12 +77,14 @@ def _is_mapping(schema: Schema) -> bool:
 def calls_of(request: Mapping[str, Any], calls: list[dict[str, str]], text: str) -> list[Any]:
     """The calls in a reply, even one that is written as text, with arguments as they were asked."""
     schemas = {t["function"]["name"]: t["function"]["parameters"] for t in request.get("tools", ())}
-    with suppress(KeyError):
-        for option in request["response_format"]["json_schema"]["schema"]["properties"]["action"][
-            "anyOf"
-        ]:
-            schemas[option["properties"]["name"]["enum"][0]] = option["properties"]["arguments"]
-    calls = calls or (_written(text) if schemas else [])
+    bound = request.get("response_format", {}).get("json_schema", {})
+    choice = bound.get("schema", {}).get("properties", {}).get("action", {})
+    for option in choice.get("anyOf", ()):
+        schemas[option["properties"]["name"]["enum"][0]] = option["properties"]["arguments"]
+    if schemas:
+        calls = calls or _written(text)
+    elif bound and text:  # a plan, which is one tool's arguments alone
+        calls = [{"name": bound["name"], "arguments": _unwrapped(text)}]
     for call in (call for call in calls if call["name"] in schemas):
         with suppress(ValueError, RecursionError):  # left as it is, to be refused as invalid
             given = json.loads(call["arguments"])
@@ -91,12 +93,15 @@ def calls_of(request: Mapping[str, Any], calls: list[dict[str, str]], text: str)
     return calls
 
 
+def _unwrapped(text: str) -> str:
+    text = _THOUGHT.sub("", text)
+    return (found[1] or found[2] or "") if (found := _WRAPPED.search(text)) else text
+
+
 def _written(text: str) -> list[dict[str, str]]:
     """Small models write a call as plain or fenced JSON, in one of a few forms."""
-    text = _THOUGHT.sub("", text)
-    text = (found[1] or found[2] or "") if (found := _WRAPPED.search(text)) else text
     try:
-        call = json.loads(text)
+        call = json.loads(_unwrapped(text))
         call = call[0] if isinstance(call, list) else call
         call = next(
             (call[k] for k in ("action", "function") if isinstance(call.get(k), dict)), call

@@ -44,7 +44,7 @@ def status_of(error: Exception) -> int:
 
 def _said(error: BaseException | None) -> str:
     """With the provider's own body, whose codes LiteLLM's message can leave out."""
-    parts = []
+    parts: list[str] = []
     while error is not None and len(parts) < 10:
         parts.append(f"{error} {getattr(error, 'body', '')}")
         error = error.__cause__ or error.__context__

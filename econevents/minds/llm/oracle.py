@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from econevents.engine.times import time_text
 from econevents.engine.world import World
 from econevents.minds.llm import client, embedding
 from econevents.minds.llm.settings import LLM, StoppedError
+from econevents.minds.llm.situations import Situation
+from econevents.minds.llm.tools import Tool
 from econevents.runs.tape import Entry, Tape
 
 
@@ -33,6 +35,13 @@ def key_of(*facts: object) -> str:
     return sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 
+def seed_of(*facts: object) -> int:
+    return int(key_of(*facts), 16) % (1 << 31)
+
+
+Listener = Callable[[Call, list[Tool], Situation | None], object]
+
+
 class Oracle:
     """Calls run ahead in threads, and the clock waits only for a reply that is due.
 
@@ -45,6 +54,8 @@ class Oracle:
         self.horizon = horizon
         self.failure: Exception | None = None
         """Why the run has to stop, if it is because of the model."""
+        self.listener: Listener | None = None
+        """It is shown each request, whether or not that is sent."""
         self._pool = ThreadPoolExecutor(self.llm.concurrency, thread_name_prefix="econevents-llm")
         self._futures: dict[str, Future[Entry]] = {}
         self._halted = threading.Event()
@@ -62,9 +73,12 @@ class Oracle:
         try:
             yield
         finally:
-            self._halted.set()
-            self._pool.shutdown(cancel_futures=True)
+            self.close()
             Oracle(self.tape).attach(world)
+
+    def close(self) -> None:
+        self._halted.set()
+        self._pool.shutdown(cancel_futures=True)
 
     def ask(self, call: Call, due: int) -> None:
         wanted = due < self.horizon and not self.llm.replay_only and call.key not in self._futures

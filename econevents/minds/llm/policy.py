@@ -1,12 +1,11 @@
 """The LLM policy: observe now, and act when the think time is over."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from string import Template
-from typing import Annotated, Any, Literal
-
-from pydantic import AfterValidator, Field
+from typing import Any
 
 from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import (
@@ -15,18 +14,19 @@ from econevents.engine.declarations import (
     intervention,
     log_action,
     metric,
-    param,
 )
-from econevents.engine.errors import unknown
+from econevents.engine.errors import InputError
 from econevents.engine.scenario import members
-from econevents.engine.state import Agent, Part
-from econevents.engine.times import DAY, MINUTE, seconds, time_text
+from econevents.engine.state import Agent
+from econevents.engine.times import DAY, HOUR, MINUTE, seconds, time_text
 from econevents.engine.world import World
-from econevents.minds.llm import prompts
+from econevents.minds import plans
+from econevents.minds.llm import prompts, situations
 from econevents.minds.llm.client import CUT_OFF
 from econevents.minds.llm.estimating import DryOracle
 from econevents.minds.llm.glossaries import reworded
-from econevents.minds.llm.oracle import Call, Oracle, key_of, oracle_of
+from econevents.minds.llm.oracle import Call, Oracle, key_of, oracle_of, seed_of
+from econevents.minds.llm.parameters import MindsParameters
 from econevents.minds.llm.tools import (
     InvalidReplyError,
     Tool,
@@ -34,13 +34,16 @@ from econevents.minds.llm.tools import (
     as_data,
     chosen,
     offer,
+    quoted,
     tool_of,
 )
 from econevents.minds.thinker import TRAITS, Experience, Headline, Reflection, Thinker
+from econevents.runs.tape import STAND_IN
 
 # An episode goes on after an action that keeps the agent busy no longer than this, such as a walk.
 _SHORT = 30 * MINUTE
 _MOST_FOUND = 8
+_PLANNING_HOUR = 2
 _DECISIONS_BEFORE_JUDGING = 20
 _DECISION_COLUMNS: dict[str, Any] = {
     "agent": "agent",
@@ -48,16 +51,6 @@ _DECISION_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("observed", "turn", "attempt"), int),
     **dict.fromkeys(("prompt_tokens", "completion_tokens"), "count"),
 }
-
-
-def _lasting(text: str) -> str:
-    if not seconds(text):
-        raise ValueError("it must be a second or more")
-    return text
-
-
-Phrase = Annotated[str, Field(min_length=1)]
-Duration = Annotated[str, AfterValidator(_lasting)]
 
 
 @dataclass(slots=True)
@@ -73,85 +66,21 @@ class Episode:
     problem: str | None = None
     call: Call | None = None
     due: int = 0
+    plan: str | None = None
+    """If it is making a plan, its situation, as JSON."""
 
 
-class Minds(Part):
+class Minds(MindsParameters):
     """Lets a language model decide for `Thinker`s. With no `model`, their rules decide.
 
     The model is told the agent's `ROLE` and what the parts observe for it, and picks one of the
     parts' actions. That action is taken `think_time` later, with the same checks as a rule's. Every
-    reply is taped, so a run replays exactly.
+    reply is taped, so a run replays exactly. With `plans`, it only answers parts' `Planning`.
 
     It needs no other part, and a scenario that only uses rules can leave it out.
 
         ee.Simulation("town", model="claude-haiku-4-5", llm_agents=10)
     """
-
-    _added = ("reasoning_effort",)
-
-    model: str | None = param(
-        None, "A LiteLLM model. With none, rules decide", live=True, label="Language model"
-    )
-    llm_agents: int | None = param(
-        None,
-        "How many it drives. By default all",
-        live=True,
-        ge=0,
-        label="Agents that the model drives",
-        unit="count",
-    )
-    think_time: Duration = param(
-        "15m", "From observing to acting", live=True, label="Time to think"
-    )
-    decide_every: Duration | None = param(
-        None,
-        "Ask the model this often, with rules in between. By default always",
-        live=True,
-        label="Time between the model's decisions",
-    )
-    reflect_every: Duration = param(
-        "1d", "How often agents look back", live=True, label="Time between reflections"
-    )
-    max_turns: int = param(
-        4,
-        "Actions in one episode",
-        live=True,
-        ge=1,
-        label="Most actions in an episode",
-        unit="count",
-    )
-    repairs: int = param(
-        1,
-        "Further attempts after an invalid reply",
-        live=True,
-        ge=0,
-        label="Retries after an invalid reply",
-        unit="count",
-    )
-    temperature: float = param(
-        0.7, "Of the model's sampling", live=True, ge=0, label="Sampling temperature"
-    )
-    max_tokens: int = param(
-        300, "The longest reply", live=True, ge=1, label="Longest reply", unit="tokens"
-    )
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = param(
-        None,
-        "How long a reasoning model may think. By default the provider's choice",
-        live=True,
-        label="Reasoning effort",
-    )
-    reply_format: Literal["tools", "json"] = param("tools", "Tool calls, or bound JSON", live=True)
-    prompt: str | None = param(None, "Replaces the agents' role; may use $currency", live=True)
-    wordings: dict[str, dict[Phrase, str]] = param(
-        {}, "Glossaries, each from phrases to others", label="Glossaries"
-    )
-    wording: str | None = param(
-        None,
-        "The glossary to apply to prompts, if any",
-        live=True,
-        check=lambda self, world, name: self._check_wording(name),
-        label="Glossary in use",
-    )
 
     episodes: dict[Agent, Episode] = {}
     decided_at: dict[Agent, int] = {}
@@ -160,6 +89,12 @@ class Minds(Part):
     made: int = 0
     failed: int = 0
     headlines: list[tuple[int, str]] = []
+    held: dict[Agent, dict[str, int]] = {}
+    """The plan of each agent that is planned for. It is empty until the first is made."""
+    untold: dict[Agent, dict[str, float]] = {}
+    """Those who have reason to plan again, and what they are to be told."""
+    imitated: int = 0
+    unfamiliar: int = 0
 
     # What a call cost, and how often it was repaired, is no part of the history.
     decisions: Any = RecordColumns(_DECISION_COLUMNS, "decisions", hashed=False)
@@ -177,13 +112,20 @@ class Minds(Part):
     def _primed(self) -> list[Oracle]:
         return []
 
-    def _check_wording(self, name: str | None) -> None:
-        if name is not None and name not in self.wordings:
-            raise unknown("wording", name, self.wordings)
-
     def drives(self, agent: Agent) -> bool:
-        """Whether the model decides for this agent, one of the first `llm_agents` of its class."""
-        if self.model is None or not isinstance(agent, Thinker) or not agent.uses("model"):
+        """Whether the model chooses the actions of this agent, one of its first `llm_agents`."""
+        return self.model is not None and not self._is_planning and self._is_chosen(agent)
+
+    def plans_for(self, agent: Agent) -> bool:
+        """The same for one whose plans are made by the model, or by a stand-in."""
+        return self._is_planning and self._is_chosen(agent)
+
+    @property
+    def _is_planning(self) -> bool:
+        return self.stand_in is not None or (self.plans and self.model is not None)
+
+    def _is_chosen(self, agent: Agent) -> bool:
+        if not isinstance(agent, Thinker) or not agent.uses("model"):
             return False
         if (count := self.llm_agents) is None:
             return True
@@ -236,7 +178,94 @@ class Minds(Part):
         last = (episode := self.episodes.get(agent)) and episode.last
         return str(json.loads(last)["action"]) if last else None
 
+    def plan_of(self, agent: Agent) -> dict[str, int] | None:
+        """The answers of its last valid plan. With None, its rules should decide."""
+        return self.held.get(agent) or None
+
+    def reconsider(self, agent: Agent, **amounts: float) -> None:
+        """Have an agent plan again on the next day. The `amounts` are added to those facts."""
+        if self._is_planning and (agent in self.held or self._is_chosen(agent)):
+            untold = self.untold.setdefault(agent, {})
+            untold |= {name: untold.get(name, 0) + amount for name, amount in amounts.items()}
+
+    def pulse(self, world: World) -> None:
+        if self.model is None and self.stand_in is None and not self.held:
+            return
+        if (_PLANNING_HOUR * HOUR - world.now) % DAY < world.scenario.pulse:
+            earlier, self.held = self.held, {}
+            if self._is_planning:
+                self._require_planners(world)
+                world.announce(plans.Planning(partial(self._plan, earlier)))
+            self.untold = {agent: told for agent, told in self.untold.items() if agent in self.held}
+
+    def _require_planners(self, world: World) -> None:
+        if not world._reactions[plans.Planning]:
+            raise InputError(
+                f"No part of {world.scenario.name} asks for plans, so `plans` and `stand_in` would "
+                "leave everything to rules. Leave them out."
+            )
+        if self.model and self.stand_in and not oracle_of(world).listener:
+            raise InputError("A stand-in takes the place of a model. Give one of the two.")
+
+    def _plan(
+        self,
+        earlier: dict[Agent, dict[str, int]],
+        agents: Iterable[Agent],
+        brief: Callable[[Any], plans.Briefing],
+    ) -> None:
+        world, every = self.world, self.plan_every
+        for agent in agents:
+            self.held[agent] = earlier.get(agent, {})
+            is_due = agent not in earlier or self._is_due(self.decided_at.get(agent, -1), every)
+            if (is_due or agent in self.untold) and agent not in self.episodes:
+                self.decided_at[agent] = world.now
+                self._consult(agent, self._situation(brief(agent)))
+
+    def _situation(self, briefing: plans.Briefing) -> situations.Situation:
+        world = self.world
+        for name, amount in self.untold.pop(briefing.agent, {}).items():
+            briefing.facts[name] = round(briefing.facts.get(name, 0) + amount)
+        if news := self._news(since=world.now - DAY):
+            briefing.facts["news"] = news
+        world.announce(briefing)
+        glossary = self.wordings.get(self.wording or "", {})
+        return situations.Situation.of(briefing, world.currency, glossary, self._sampling())
+
+    def _news(self, since: int) -> list[str]:
+        return [text for until, text in self.headlines if since < until]
+
+    def _consult(self, agent: Agent, situation: situations.Situation) -> None:
+        if self.model:
+            self._ask(agent, Episode("", plan=json.dumps(situation)))
+        if self.stand_in is None:
+            return
+        if imitation := self.stand_in._contents.kinds.get(situation.kind()):
+            plan, strange = imitation.answer(situation, self.stand_in_draw, agent.random("(plan)"))
+            after = seconds(self.think_time)
+            self.world.schedule(self._imitate, agent, situation.name, plan, strange, after=after)
+        elif not self.model:
+            raise InputError(
+                f"The stand-in has learnt no {situation.name} plan with this prompt, currency, "
+                "temperature, persona and sentiment. Use the settings that it was distilled under, "
+                "or add these with `econevents distil --refine`."
+            )
+
+    def _imitate(
+        self, world: World, agent: Agent, name: str, plan: dict[str, int], strange: str | None
+    ) -> None:
+        self._adopt(agent, **plan)
+        self.imitated, self.unfamiliar = self.imitated + 1, self.unfamiliar + bool(strange)
+        problem = strange and f"Outside what the stand-in saw: {strange}"[:500]
+        when = (self.decided_at[agent], 1, 1)
+        self.decisions.add(agent.id, STAND_IN, None, name, quoted(plan), None, problem, *when, 0, 0)
+
+    def _adopt(self, agent: Agent, /, **plan: int) -> None:
+        if agent in self.held:
+            self.held[agent] = plan
+
     def _tools(self, agent: Agent, episode: Episode) -> dict[str, tuple[Tool, Callable[..., Any]]]:
+        if situation := _situation_of(episode):
+            return {situation.name: (situation.tool(), self._adopt)}
         if episode.reflecting:
             return {"reflect": (tool_of(prompts.reflect), self._reflect)}
         tools: dict[str, tuple[Tool, Callable[..., Any]]] = {}
@@ -254,7 +283,7 @@ class Minds(Part):
             for name, kind in members(type(part), "observation"):
                 if _is_a(agent, kind):
                     seen |= getattr(part, name)(world, agent) or {}
-        if news := [text for until, text in self.headlines if world.now < until]:
+        if news := self._news(since=world.now):
             seen["news"] = news
         if episode.last:
             seen["your_last_action"] = json.loads(episode.last)
@@ -281,25 +310,35 @@ class Minds(Part):
             },
             {"role": "user", "content": f"{situation}\n\n{order}"},
         ]
-        sampling: dict[str, Any] = {"temperature": self.temperature, "max_tokens": self.max_tokens}
-        if self.reasoning_effort:
-            sampling["reasoning_effort"] = self.reasoning_effort
-        request = json.dumps({"model": self.model, "messages": messages, **options, **sampling})
-        luck = (world._luck.seed, world._luck.futures)
-        key = key_of(request, agent.id, world.now, episode.turn, episode.attempt, *luck)
-        return Call(key, agent.id, world.now, request)
+        request = json.dumps(
+            {"model": self.model, "messages": messages, **options, **self._sampling()}
+        )
+        return Call(key_of(request, *self._occasion(agent, episode)), agent.id, world.now, request)
+
+    def _occasion(self, agent: Agent, episode: Episode) -> tuple[object, ...]:
+        world, luck = self.world, self.world._luck
+        return agent.id, world.now, episode.turn, episode.attempt, luck.seed, luck.futures
 
     def _ask(self, agent: Agent, episode: Episode) -> bool:
         world, oracle = self.world, oracle_of(self.world)
         tools = [tool for tool, _ in self._tools(agent, episode).values()]
-        order = prompts.REFLECT if episode.reflecting else prompts.DECIDE
         self.episodes[agent] = episode
-        episode.call = self._call(agent, episode, tools, order)
+        if situation := _situation_of(episode):
+            occasion = self._occasion(agent, episode)
+            request = situation.request(str(self.model), seed_of(*occasion), episode.problem)
+            episode.call = Call(key_of(request, *occasion), agent.id, world.now, request)
+        else:
+            order = prompts.REFLECT if episode.reflecting else prompts.DECIDE
+            episode.call = self._call(agent, episode, tools, order)
+        if oracle.listener and episode.attempt == 1:
+            oracle.listener(episode.call, tools, situation)
         if isinstance(oracle, DryOracle):
-            oracle.count(episode.call, 1 if episode.reflecting else self.max_turns)
+            oracle.count(episode.call, 1 if episode.reflecting or situation else self.max_turns)
             del self.episodes[agent]
             return False
-        agent.busy_until = episode.due = world.now + seconds(self.think_time)
+        episode.due = world.now + seconds(self.think_time)
+        if not situation:  # whose rules go on meanwhile
+            agent.busy_until = episode.due
         world.schedule(self._hear, agent, at=episode.due)
         oracle.ask(episode.call, episode.due)
         return True
@@ -335,7 +374,7 @@ class Minds(Part):
             self._repair(agent, episode, problem)
             return
         self.made += 1
-        if name != "wait":
+        if name != "wait" and not episode.plan:
             self._follow_up(agent, episode, {"action": name, **values}, result)
 
     def _repair(self, agent: Agent, episode: Episode, problem: str) -> None:
@@ -348,7 +387,7 @@ class Minds(Part):
         oracle = oracle_of(self.world)
         limit = oracle.llm.max_failed_share
         if self.made >= _DECISIONS_BEFORE_JUDGING and self.failed > limit * self.made:
-            fix = "Try reply_format=json or another model"
+            fix = f"Try {'' if episode.plan else 'reply_format=json or '}another model"
             if problem.startswith(CUT_OFF):
                 fix = "A model's reasoning counts too, so raise that or lower reasoning_effort"
             raise oracle.stop(
@@ -404,6 +443,8 @@ class Minds(Part):
         """Tell everyone something, for a day or a pulse. Rule agents get only the `tone`."""
         usual = world.now + max(DAY, world.scenario.pulse)
         self.headlines.append((usual if until is None else until, text))
+        for agent in self.held:
+            self.reconsider(agent)
         world.announce(Headline(text, tone))
 
     @metric(unit="share")
@@ -411,9 +452,21 @@ class Minds(Part):
         """The share of the model's decisions so far for which no attempt gave a valid reply."""
         return self.failed / self.made if self.made else None
 
+    @metric(unit="share")
+    def unfamiliar_situations(self, world: World) -> float | None:
+        """The share of a stand-in's plans so far that were made outside what it had seen."""
+        return self.unfamiliar / self.imitated if self.imitated else None
+
+
+def _situation_of(episode: Episode) -> situations.Situation | None:
+    return situations.Situation(*json.loads(episode.plan)) if episode.plan else None
+
 
 _ABSENT = Minds()
-vars(_ABSENT).update({n: p.default for n, p in vars(Minds).items() if isinstance(p, Param)})
+vars(_ABSENT)["held"] = {}
+vars(_ABSENT).update(
+    {n: p.default for n, p in vars(MindsParameters).items() if isinstance(p, Param)}
+)
 
 
 def _is_a(agent: Agent, kind: type[Agent]) -> bool:

@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from functools import cache, cached_property, partial, reduce
 from operator import or_
@@ -50,6 +50,8 @@ class Tool:
     name: str
     description: str
     arguments: type[BaseModel]
+    limits: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """Those that depend on the agent's situation."""
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
@@ -64,6 +66,9 @@ class Tool:
             raise InvalidReplyError(
                 f"Bad arguments for {self.name}. {'; '.join(problems)}"
             ) from None
+        for name, (low, high) in self.limits.items():
+            if not low <= getattr(model, name) <= high:
+                raise InvalidReplyError(f"{name} must be from {low} to {high}.")
         # A null leaves an argument to its default, if it has one.
         declared = self.arguments.model_fields
         return {
@@ -141,10 +146,10 @@ def _check_class(kind: type, within: tuple[type, ...]) -> None:
     if kind in within:
         raise _UnfitError(f"{kind.__name__}, which holds itself")
     if issubclass(kind, BaseModel):
-        held = [field.annotation for field in kind.model_fields.values()]
+        held = [each.annotation for each in kind.model_fields.values()]
     elif is_dataclass(kind) and kind is not Account:  # a model would make up its balance
         hints = get_type_hints(kind)
-        held = [hints[field.name] for field in fields(kind)]
+        held = [hints[each.name] for each in fields(kind)]
     elif issubclass(kind, _PLAIN) or kind in (Any, object, Sequence, Mapping):
         return
     else:
@@ -209,6 +214,12 @@ def offer(tools: Sequence[Tool], as_json: bool) -> tuple[str, dict[str, Any]]:
     return text, {"response_format": {"type": "json_schema", "json_schema": schema}}
 
 
+def bound_to(tool: Tool) -> dict[str, Any]:
+    """What to add to a request for one tool's arguments alone, which takes the fewest tokens."""
+    schema = {"name": tool.name, "schema": _object(**tool.parameters["properties"])}
+    return {"response_format": {"type": "json_schema", "json_schema": schema}}
+
+
 def _object(**properties: Any) -> dict[str, Any]:
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
@@ -236,10 +247,12 @@ def chosen(reply: str, tools: Sequence[Tool]) -> tuple[Tool, object]:
 
 
 def as_data(value: Any, world: World) -> str:
+    return quoted(value, partial(_shown, world))
+
+
+def quoted(value: Any, shown: Callable[[Any], Any] | None = None) -> str:
     """Compact JSON, in which all text from maps and from other agents stays inside quotes."""
-    text = json.dumps(
-        value, default=partial(_shown, world), ensure_ascii=False, separators=(",", ":")
-    )
+    text = json.dumps(value, default=shown, ensure_ascii=False, separators=(",", ":"))
     # A server's chat template could take <|im_start|> or the like for one of its own marks.
     return text.replace("<", "\\u003c").encode("utf-8", "replace").decode()
 
@@ -254,7 +267,7 @@ def _shown(world: World, value: Any) -> Any:
     if isinstance(value, BaseModel):
         return dict(value)
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return {each.name: getattr(value, each.name) for each in fields(value)}
     if hasattr(value, "tolist"):
         return value.tolist()
     raise ScenarioError(f"A model cannot be shown {value!r}. Give numbers, text, lists and dicts.")

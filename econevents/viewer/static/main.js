@@ -21,7 +21,9 @@ on("opened grown", () => {
   const { scenario, seed, status, time, kind, has_follows } = state.run.info;
   document.title = `${state.run.name} · econevents`;
   write($("#title"), state.run.name);
-  write($("#facts"), `${scenario} · seed ${seed} · ${status} at ${whenText(time, state.run.info)}`);
+  const facts = [scenario, `seed ${seed}`, `${status} at ${whenText(time, state.run.info)}`];
+  if (state.run.info.by_stand_in) facts.push("plans by a stand-in");
+  write($("#facts"), facts.join(" · "));
   for (const part of ["#actions", "#transport", "aside"]) $(part).hidden = false;
 
   // With no map to show, the charts take its place.
