@@ -19,13 +19,16 @@ def situation(request):
 
 def planned(seen, luck):
     """A known rule. A household spends 30% of a grant in its first week."""
+    if "monthly_income" in seen:
+        spending = seen["monthly_income"] * (0.5 if "news" in seen else 0.9)
+        return json.dumps({"spending": max(0, round(spending)), "work_percent": 80})
     if "savings" in seen:
         spending = seen["weekly_income"] * (
             1.1 - 0.4 * seen.get("thrift", 0.5) + luck.gauss(0, 0.1)
         )
         spending += 0.3 * seen["grant_just_received"]
         return json.dumps({"spending": max(0, round(spending)), "work_days": 5})
-    staff = "staff" if "staff" in seen else "staff_hours"
+    staff = "employees" if "employees" in seen else "staff_hours"
     price = seen["price"] + luck.choice([0, 0, 2])
     return json.dumps({"price": price, "wage": seen["going_wage"], staff: seen[staff]})
 

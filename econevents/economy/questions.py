@@ -8,6 +8,7 @@ from econevents.minds import plans
 HOUSEHOLD_ROLE = "You earn and shop for a household in a town. Money is in $currency."
 OWNER_ROLE = "You run a business in a town. Money is in $currency."
 _MOST_INDEX = 10_000
+_MOST_HIRED = 20
 
 
 def budget(
@@ -49,25 +50,28 @@ def budget(
 
 
 def terms(
-    agent: Agent,
-    role: str | None,
-    levels: dict[str, float],
-    others: Mapping[str, float],
-    staff: tuple[str, int],
+    agent: Agent, role: str | None, levels: dict[str, float], others: Mapping[str, float]
 ) -> plans.Briefing:
-    """`levels` are ratios to the usual, with `price` and `wage`. `staff` names its measure."""
-    name, now = staff
-    facts = {key: index(level) for key, level in levels.items()} | {**others, name: now}
-    near = {key: (-(-facts[key] // 2), 2 * facts[key]) for key in ("price", "wage")}
+    """`levels` are ratios to the usual. Its staff are `staff_hours` among those, or `employees`."""
+    facts = {key: index(level) for key, level in levels.items()}
+    answers = {
+        key: (max(1, facts[key] // 2), min(2 * facts[key], _MOST_INDEX))
+        for key in ("price", "wage")
+    }
+    if "employees" in others:
+        staff = "how many employees you have besides yourself, which may be none"
+        answers["employees"] = (0, 2 * int(others["employees"]) + _MOST_HIRED)
+    else:
+        staff = "your staff_hours"
+        answers["staff_hours"] = (0, max(2 * facts["staff_hours"], 200))
     return plans.Briefing(
         agent,
         "terms",
         role or OWNER_ROLE,
-        f"Set your price, wage and {name} for the coming week. These are indices, which are 100 "
-        f"when they are as usual: {', '.join(levels)}.",
-        {key: (max(1, int(low)), int(min(high, _MOST_INDEX))) for key, (low, high) in near.items()}
-        | {name: (0, 2 * now + 5 if name not in levels else max(2 * now, 100))},
-        facts,
+        f"Plan the coming week: your price, your wage, and {staff}. These are indices, which are "
+        f"100 when they are as usual: {', '.join(levels)}.",
+        answers,
+        {**facts, **others},
     )
 
 

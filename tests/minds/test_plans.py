@@ -50,7 +50,7 @@ def test_plans_are_weekly_and_replay_and_a_null_fork_is_free(server, name, setti
 
 
 def test_a_town_follows_its_plans_and_still_eats(server, town):
-    always(server, price=150, wage=120, staff=2, work_days=2, spending=0)
+    always(server, price=150, wage=120, employees=2, work_days=2, spending=0)
     run, rules = town(llm_owners=3).run("8d"), ee.Simulation("town", **TOWN).run("8d")
     labour = run.world.part(economy.Labour)
     for business in run.world.part(economy.Owners).run_by_model()[-3:]:
@@ -82,6 +82,16 @@ def test_local_follows_its_plans_and_rules_take_over_again(server):
     assert world.part(local.Budgets).real_budget.all()
     assert all(firm.manned == float("inf") for firm in world.agents(local.Firm))
     assert all(each.willing == 1 for each in world.agents(local.Household))
+
+
+def test_households_of_macro_follow_their_plans(server):
+    run = ee.Simulation("macro", model=MODEL, plans=True, households=12, llm=server.llm()).run(
+        "2mo"
+    )
+    assert run.metrics["work_offered"] == pytest.approx(0.8)
+    told = run.fork("1mo", do="news('Bad times')@1mo..4mo").run("3mo")
+    assert told.metrics["saving_rate"] > run.run("3mo").metrics["saving_rate"] + 0.2
+    assert told.verify(replay=True)
 
 
 def test_news_and_a_grant_bring_new_plans_with_memory_persona_and_sentiment(server, town):

@@ -95,7 +95,6 @@ class Plans(Part):
             self.world.part(Markets),
             INDEX[firm.category],
         )
-        hours = work.staffing(firm)
         levels = {
             "price": firm.asked,
             "rivals_price": markets.prices.item(sector),
@@ -103,11 +102,10 @@ class Plans(Part):
             "wage": work.pay_level(firm),
             "going_wage": work.level,
             "sales": firm.demand / firm.usual,
-            "staff_hours": hours,
+            "staff_hours": work.staffing(firm),
         }
         others = {"sold_out": firm.stock <= firm.supply / 10 or markets.served.item(sector) < 1}
-        staff = ("staff_hours", questions.index(hours))
-        return questions.terms(firm, self.owner_prompt, levels, others, staff)
+        return questions.terms(firm, self.owner_prompt, levels, others)
 
     def pulse(self, world: World) -> None:
         """Before dawn, yesterday's plans give way to today's."""

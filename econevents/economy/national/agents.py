@@ -35,7 +35,10 @@ class Buyer(Chooser):
 
     def followed(self) -> str:
         """The policy that decides for it now, which is `adaptive` while a model does not."""
-        is_idle = self.policy in ("plain", "full") and not Minds.of(self.world).drives(self)
+        minds = Minds.of(self.world)
+        is_idle = self.policy in ("plain", "full") and not (
+            minds.drives(self) or minds.plan_of(self)
+        )
         return "adaptive" if is_idle else self.policy
 
 

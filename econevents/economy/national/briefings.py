@@ -12,7 +12,7 @@ from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
 from econevents.engine.world import World
-from econevents.minds import Experience, Minds, Reflection
+from econevents.minds import Experience, Minds, Reflection, plans
 
 
 class Briefings(Part):
@@ -82,6 +82,33 @@ class Briefings(Part):
             "debt": self._main(firm.debt),
             "could_borrow": self._main(bank.headroom(firm)),
         }
+
+    @on(plans.Planning)
+    def _ask_for_plans(self, world: World, planning: plans.Planning) -> None:
+        """Firms follow their rules."""
+        planning.ask(filter(Minds.of(world).plans_for, world.agents(Household)), self._brief)
+
+    def _brief(self, household: Household) -> plans.Briefing:
+        world = self.world
+        economy, own = self._economy(world, household), self._livelihood(world, household)
+        amounts = {
+            "full_time_pay": round(own["full_time_pay"]),
+            "monthly_income": round(own["last_income_after_tax"]),
+            "savings": round(economy["money"]),
+        }
+        rates = ("inflation_percent", "unemployment_percent", "interest_percent")
+        most = max(0, amounts["monthly_income"] + amounts["savings"])
+        return plans.Briefing(
+            household,
+            "budget",
+            Minds.of(world).prompt or "You earn and shop for a household. Money is in $currency.",
+            "Plan the coming month: how much your household spends in all, and what percent of "
+            "full time you offer for work, from 0 to 100.",
+            {"spending": (0, most), "work_percent": (0, 100)},
+            {"has_job": own["employed"], **amounts, **{key: economy[key] or 0 for key in rates}},
+            (*amounts, "spending"),
+            max(1, amounts["full_time_pay"], amounts["monthly_income"]),
+        )
 
     @on(Figures)
     def _note_the_month(self, world: World, figures: Figures) -> None:

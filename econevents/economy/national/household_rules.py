@@ -69,7 +69,11 @@ class HouseholdRules(Part):
     @on(Choosing)
     def _plan(self, world: World, news: Choosing) -> None:
         if isinstance(household := news.agent, Household):
-            work, consume = (min(max(share, 0.0), 1.0) for share in self.choose_plan(household))
+            shares = self.choose_plan(household)  # which also keeps its outlook up to date
+            if plan := Minds.of(world).plan_of(household):
+                means = max(1, household.deposit.balance + household.income)
+                shares = plan["work_percent"] / 100, world.money(plan["spending"]) / means
+            work, consume = (min(max(share, 0.0), 1.0) for share in shares)
             world.part(People).plan(household, work, consume)
 
     @step

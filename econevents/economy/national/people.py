@@ -109,5 +109,6 @@ def first_investment_rate(world: World) -> float:
 
 def require_model(world: World, name: str, mix: Any) -> None:
     named = {mix} if isinstance(mix, str) else set(mix or ())
-    if (needy := sorted(named & {"plain", "full"})) and not Minds.of(world).model:
+    minds = Minds.of(world)
+    if (needy := sorted(named & {"plain", "full"})) and not (minds.model or minds.stand_in):
         raise InputError(f"{name} has {needy[0]!r}, which needs a language model. Give --model.")

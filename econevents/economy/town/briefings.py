@@ -60,5 +60,6 @@ def of_owner(business: Business, prices: Prices, role: str | None) -> plans.Brie
         "sold_out_yesterday": books.sold_out,
         "unfilled_shifts": payroll.unfilled,
         "weekly_profit": round(7 * books.profit / business.world.minor_units),
+        "employees": payroll.positions,
     }
-    return questions.terms(business, role, levels, others, ("staff", payroll.positions))
+    return questions.terms(business, role, levels, others)

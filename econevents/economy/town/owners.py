@@ -227,8 +227,8 @@ class Owners(Part):
     def _carry_out(self, business: Business, plan: dict[str, int]) -> None:
         labour, units = self.labour, self.world.minor_units
         payroll, wage = labour.payrolls[business], plan["wage"] / 100 * labour.usual_pay
-        if plan["staff"] != payroll.positions:
-            labour.set_positions(business, plan["staff"])
+        if plan["employees"] != payroll.positions:
+            labour.set_positions(business, plan["employees"])
         if plan["wage"] != round(100 * payroll.offered / labour.usual_pay):
             labour.set_wage(business, wage / SHIFT_HOURS / units)
         for name, offer in business.menu.items():

@@ -18,6 +18,8 @@ from econevents.minds.llm.glossaries import reworded
 from econevents.minds.llm.tools import Tool, bound_to, quoted
 from econevents.minds.plans import Briefing
 
+# Not every provider binds a number to a range, but all bind it to a list.
+_MOST_LISTED = 10
 _SIZE = "the size of the amounts"
 
 
@@ -54,7 +56,18 @@ class Situation(NamedTuple):
             {"role": "system", "content": self.prompt},
             {"role": "user", "content": f"{quoted(facts)}\n\n{prompts.PLAN}"},
         ]
-        form = bound_to(_tool(self.name, (*self.limits,)))
+        few = {
+            name: [*range(low, high + 1)]
+            for name, (low, high) in self.limits.items()
+            if high - low < _MOST_LISTED and name not in self.amounts
+        }
+        form = bound_to(
+            self.name,
+            {
+                name: {"type": "integer"} | ({"enum": few[name]} if name in few else {})
+                for name in self.limits
+            },
+        )
         return json.dumps(
             {"model": model, "messages": messages, **form, **self.sampling, "seed": seed}
         )

@@ -214,9 +214,9 @@ def offer(tools: Sequence[Tool], as_json: bool) -> tuple[str, dict[str, Any]]:
     return text, {"response_format": {"type": "json_schema", "json_schema": schema}}
 
 
-def bound_to(tool: Tool) -> dict[str, Any]:
+def bound_to(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """What to add to a request for one tool's arguments alone, which takes the fewest tokens."""
-    schema = {"name": tool.name, "schema": _object(**tool.parameters["properties"])}
+    schema = {"name": name, "schema": _object(**arguments)}
     return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
 
