@@ -354,7 +354,7 @@ class Simulation:
         return Path(shutil.copytree(self.path, path, dirs_exist_ok=True))
 
     def __repr__(self) -> str:
-        when = time_text(self.time)
+        when = time_text(self.time) + ", by a stand-in" * bool(self._folder.info.caveats)
         return f"<Simulation of {self.scenario.name}, seed {self._recipe.seed}, at {when}>"
 
     def _repr_html_(self) -> str:

@@ -104,9 +104,8 @@ def held_out(answered: Sequence[Answered]) -> Iterator[HeldOut]:
     for fold in range(_FOLDS):
         fitted = imitation([each for each, f in zip(answered, folds, strict=True) if f != fold], 0)
         for at in np.flatnonzero(folds == fold).tolist():
-            situation, misses = answered[at][0], random.choice(fitted.misses, 400)
-            plans = fitted.plans(situation, 0, misses, random.random(misses.shape))
-            draws[at] = situation.learnt(plans)
+            situation, chances = answered[at][0], random.random((400, 1 + len(names)))
+            draws[at] = situation.learnt(fitted.plans(situation, chances))
     for name, real, own in zip(names, _values(answered).T, np.transpose(draws), strict=True):
         low, high = np.quantile(own, [0.1, 0.9], axis=0)
         yield HeldOut(

@@ -43,6 +43,7 @@ def compare(
         "time": comparison.time,
         "identical": runs[0].info.digest == runs[1].info.digest and divergence is None,
         "metrics": metrics,
+        "caveats": [*caveats],
         "first_divergence": divergence and asdict(divergence),
     }
     return Answer(data, "\n".join([columns([heading, *rows], right=[1, 2, 3]), parting, *caveats]))

@@ -20,9 +20,9 @@ from econevents.studies import distilling, probing
 from econevents.studies.listening import priced
 
 
-def _model(llm: LlmOptions) -> str:
-    if not llm.model:
-        raise InputError("Name the model to ask, with --model.")
+def _model(llm: LlmOptions, settings: list[str] | None) -> str:
+    if not llm.model or "model" in options.assignments(settings):
+        raise InputError("Name the model to ask, with --model alone.")
     return str(llm.params()["model"])
 
 
@@ -41,7 +41,7 @@ def probe(
     llm: LlmOptions,
 ) -> Answer:
     """Try a model on a run's requests: validity, cost, time, and what moves its answers."""
-    model, typed = _model(llm), options.assignments(settings)
+    model, typed = _model(llm, settings), options.assignments(settings)
     private = [name for name, each in Run(folder).info.inputs.items() if each.file is None]
     run = Simulation.open(folder, scenario, **{k: typed.pop(k) for k in private if k in typed})
     params, access = options.parameters(run.scenario, typed) | llm.agents(), llm.access(Access())
@@ -81,11 +81,16 @@ def probe(
         ),
         "A change is the mean, with its 95% interval. Asking again shows the model's own noise.\n"
         f"A call took {tokens} and {found.seconds:.2g} s, for {dollars(costs['cost_usd'])}. The "
-        f"run's {found.requests_in_run:,} would take {number((costs['run_seconds'] or 0) / 60)} "
-        f"minutes, for {dollars(costs['run_cost_usd'])}.",
+        f"run's {_span(found.requests_in_run, 1)} calls would take "
+        f"{_span(found.requests_in_run, found.seconds / 60)} minutes"
+        + (f", and ${_span(found.requests_in_run, usd)}." if (usd := costs["cost_usd"]) else "."),
     ]
     data = {"model": model, "calls": len(found.replies), "requests_in_run": found.requests_in_run}
     return Answer(data | costs | {"validity": valid, "movements": moved}, "\n\n".join(lines))
+
+
+def _span(counts: tuple[int, int], each: float) -> str:
+    return " to ".join(dict.fromkeys(number(count * each) for count in counts))
 
 
 def _records(table: Any) -> Any:
@@ -124,7 +129,14 @@ def distil(
     events = given.file.interventions(given.scenario, 0, given.scenario._start_date(given.values))
     arms = [*[events] * bool(events), *(do or ())]
     job = distilling.Distilling.of(
-        given.scenario, _model(llm), until, arms, seeds, calls, refine, given.values | llm.agents()
+        given.scenario,
+        _model(llm, settings),
+        until,
+        arms,
+        seeds,
+        calls,
+        refine,
+        given.values | llm.agents(),
     )
     if llm.dry_run:
         return estimate_answer(job.estimate(llm.access(Access())))

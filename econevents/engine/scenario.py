@@ -118,7 +118,7 @@ class Scenario:
         ((own, _),) = _by_id([new])
         is_heir = any(getattr(base, "_title", "") == old._title for base in new.__mro__)
         for name, _ in members(old, "parameter") if is_heir else ():
-            if not isinstance(inspect.getattr_static(new, name), Param):
+            if name not in old._added and not isinstance(inspect.getattr_static(new, name), Param):
                 raise ScenarioError(
                     f"{new.__name__}.{name} hides a parameter of {old.__name__}. For another "
                     f"default, write .replace({old.__name__}, {new.__name__}, {name}=VALUE)."

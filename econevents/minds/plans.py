@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from econevents.engine.state import Agent
+from econevents.engine.times import Time, seconds
 
 
 @dataclass(slots=True)
@@ -33,8 +34,16 @@ class Briefing:
 class Planning:
     """Announced at 02:00 each day while a model or a stand-in makes plans.
 
-    Call `ask(agents, brief)` with all for whom it plans. `brief(agent)` is called for those who
-    are due, and returns a `Briefing`. Rules then read `Minds.plan_of(agent)`.
+    A part calls `ask`, and its rules then read `Minds.plan_of(agent)`.
     """
 
-    ask: Callable[[Iterable[Any], Callable[[Any], Briefing]], None]
+    _ask: Callable[[Iterable[Any], Callable[[Any], Briefing], int], None]
+
+    def ask(
+        self, agents: Iterable[Any], brief: Callable[[Any], Briefing], every: Time = "1w"
+    ) -> None:
+        """Name all who are planned for. `brief(agent)` is called for those who are due.
+
+        An agent has one plan, which lasts for `every`, unless it has reason to plan again.
+        """
+        self._ask(agents, brief, seconds(every))

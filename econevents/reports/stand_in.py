@@ -51,10 +51,8 @@ def _section(fitted: Imitation, answered: Answered) -> Section:
 def _cards(fitted: Imitation, answered: Answered) -> Iterator[Card]:
     random, own = np.random.default_rng(0), []
     for situation, _ in answered:
-        misses = random.choice(fitted.misses, 20)
-        own.append(
-            situation.learnt(fitted.plans(situation, 0, misses, random.random(misses.shape)))
-        )
+        chances = random.random((20, 1 + len(fitted.answers)))
+        own.append(situation.learnt(fitted.plans(situation, chances)))
     real = [situation.learnt(np.array([*plan.values()])) for situation, plan in answered]
     for name, *values in zip(fitted.answers, np.transpose(real), np.vstack(own).T, strict=True):
         figure = style.card_figure(2.2)

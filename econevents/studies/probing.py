@@ -6,7 +6,7 @@ import json
 import logging
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ import numpy as np
 
 from econevents.engine.errors import InputError
 from econevents.engine.state import Agent
+from econevents.minds.llm import client
 from econevents.minds.llm.oracle import Call, Oracle, key_of
 from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.minds.llm.tools import InvalidReplyError, Tool, chosen, quoted
@@ -39,6 +40,8 @@ class Heard(NamedTuple):
     request: str
     tools: list[Tool]
     agents: Mapping[str, Agent]
+    stands_for: float = 1
+    """How many of the run's requests."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +51,8 @@ class Probe:
     model: str
     replies: pd.DataFrame
     """A row for each: its `request`, `variant`, `action`, `arguments`, `problem` and tokens."""
-    requests_in_run: int
+    requests_in_run: tuple[int, int]
+    """The least and the most, without repairs."""
     seconds: float
     """For each call, at the concurrency that was used."""
 
@@ -68,16 +72,12 @@ class Probe:
         return movements(self.replies, AS_IT_IS)
 
     def costs(self) -> dict[str, float | None]:
-        """The mean tokens, dollars and seconds of a call, and the last two for the whole run."""
+        """The tokens, dollars and seconds of the run's mean call."""
         own = self.replies[self.replies["variant"] == AS_IT_IS]
-        usd = None if own["cost_usd"].isna().any() else float(own["cost_usd"].mean())
-        return {
-            **{key: float(own[key].mean()) for key in ("prompt_tokens", "completion_tokens")},
-            "cost_usd": usd,
-            "seconds": self.seconds,
-            "run_cost_usd": usd and usd * self.requests_in_run,
-            "run_seconds": self.seconds * self.requests_in_run,
-        }
+        keys = ("prompt_tokens", "completion_tokens", "cost_usd")
+        means = np.average(own[[*keys]].astype(float), axis=0, weights=own["stands_for"])
+        known = [None if np.isnan(mean) else mean for mean in means.tolist()]
+        return {**dict(zip(keys, known, strict=True)), "seconds": self.seconds}
 
     def __repr__(self) -> str:
         tables = (
@@ -106,6 +106,7 @@ def probe(
 
     heard, total = overheard(run, model, requests, params)
     calls = variants(heard, model, move)
+    client.litellm()  # whose import takes seconds, which are not the model's
     with tempfile.TemporaryDirectory() as folder:
         tape, start = Tape(Path(folder)), time.perf_counter()
         try:
@@ -125,7 +126,7 @@ def probe(
 
 def overheard(
     run: Simulation, model: str, count: int, params: Mapping[str, Any]
-) -> tuple[list[Heard], int]:
+) -> tuple[list[Heard], tuple[int, int]]:
     """A sample in which each kind of question has an equal share, and how many there were."""
     recipe, tape = run._recipe, Tape(run.path)
     if count < 1:
@@ -155,7 +156,12 @@ def overheard(
     if not seen:
         raise InputError(f"No agent would have asked a model anything in {run.path}. Run it on.")
     in_turn = sorted([(at, kind) for kind, own in kept.items() for at in range(len(own))])
-    return [kept[kind][at] for at, kind in in_turn[:count]], sum(seen.values())
+    taken = Counter(kind for _, kind in in_turn[:count])
+    sample = [kept[k][at]._replace(stands_for=seen[k] / taken[k]) for at, k in in_turn[:count]]
+    total, values = sum(seen.values()), recipe.params
+    # Where rules decided, each request that a model would have had may have led to further turns.
+    has_turns = isinstance(oracle, Silent) and not (values["plans"] or values["stand_in"])
+    return sample, (total, total * values["max_turns"] if has_turns else total)
 
 
 def variants(
@@ -211,6 +217,7 @@ def _read(heard: Heard, entry: Entry, *, is_changed: bool) -> dict[str, Any]:
         "action": action,
         "arguments": {name: getattr(value, "id", value) for name, value in arguments.items()},
         "problem": problem,
+        "stands_for": heard.stands_for,
         "prompt_tokens": entry.prompt_tokens,
         "completion_tokens": entry.completion_tokens,
         "cost_usd": None if entry.cost_nano_usd is None else entry.cost_nano_usd / NANO,

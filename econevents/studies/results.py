@@ -124,7 +124,8 @@ class StudyResult:
         return verify_study(self._folder, replay=replay, scenario=scenario, inputs=inputs)
 
     def __repr__(self) -> str:
-        return f"<Study {self._folder.plan.scenario}:{self._folder.plan.study} in {self.path}>"
+        plan, by = self._folder.plan, ", by a stand-in" * bool(self._folder.caveats)
+        return f"<Study {plan.scenario}:{plan.study} in {self.path}{by}>"
 
     def _repr_html_(self) -> str:
         from econevents.reports.notebook import study_html

@@ -33,7 +33,7 @@ class Pantry(ee.Part):
         return minds.Briefing(saver, "budget", role, "Plan.", answers, facts, amounts, saver.income)
 
     def pulse(self, world):
-        """A day passes between a plan and the week's spending."""
+        """Plans are made at 02:00, so the week's spending comes the day after."""
         for saver in world.agents(Saver) if world.now // ee.DAY % 7 == 1 else ():
             plan = world.part(minds.Minds).plan_of(saver) or {"spending": saver.income}
             world.pay(self.outside, saver.wallet, world.money(saver.income), "income")

@@ -7,7 +7,7 @@ import pytest
 import econevents as ee
 from econevents import economy
 from econevents.economy import local
-from econevents.minds import Memories
+from econevents.minds import Memories, Minds, Planning
 
 MODEL = "openai/scripted"
 TOWN = {"map": "generated", "residents": 12, "arrivals_per_hour": 0.3, "plans": True}
@@ -89,8 +89,8 @@ def test_households_of_macro_follow_their_plans(server):
         "2mo"
     )
     assert run.metrics["work_offered"] == pytest.approx(0.8)
-    told = run.fork("1mo", do="news('Bad times')@1mo..4mo").run("3mo")
-    assert told.metrics["saving_rate"] > run.run("3mo").metrics["saving_rate"] + 0.2
+    told = run.fork("1mo", do="news('Bad times')@1mo..4mo").run("2mo")
+    assert told.metrics["saving_rate"] > run.metrics["saving_rate"] + 0.2
     assert told.verify(replay=True)
 
 
@@ -107,9 +107,9 @@ def test_news_and_a_grant_bring_new_plans_with_memory_persona_and_sentiment(serv
     assert not any("memories" in seen for seen in asked(server))
     assert "<" not in server.requests[0]["messages"][1]["content"]
     assert run.world.part(Memories).stored[first]
-    run.run("8d")
+    run.run("11d")
     assert asked(server)[-1]["memories"] == ["In the news: <b>Flood</b>"]
-    run.fork("6d", do=["memory=False", "persona=False", "sentiment=False"]).run("8d")
+    run.fork("6d", do=["memory=False", "persona=False", "sentiment=False"]).run("7d")
     assert {"memories", "thrift", "outlook"}.isdisjoint(asked(server)[-1])
 
 
@@ -131,9 +131,76 @@ def test_a_plan_beyond_its_means_is_invalid_and_rules_stand(server, town):
     assert run.metrics["revenue"] == rules.metrics["revenue"]
 
 
+@pytest.mark.parametrize("at", ["1d", "3d12h", "6d"])
+def test_a_plan_made_on_a_grant_lasts_a_week_whatever_the_day(server, town, at):
+    def script(request, luck):
+        grant = server.situation(request)["grant_just_received"]
+        return json.dumps({"spending": 700 + 0.3 * grant, "work_days": 6})
+
+    server.script, budgeted = script, 0
+    run = town(
+        residents=3, owner_share=0, savings_days=400, savings_spread=0, do=f"grant(1000, 3)@{at}"
+    )
+    for day in range(15):
+        habits = run.run(f"{day}d5h").world.part(economy.Routine).habits.values()
+        budgeted += max(each.budget for each in habits) / 100 - 100
+    assert budgeted == pytest.approx(300, abs=0.1)
+
+
+@pytest.mark.parametrize("change", ["model='openai/other'", "prompt='Be brief.'", "persona=False"])
+def test_another_model_or_question_at_a_fork_is_asked_the_next_day(server, town, change):
+    run = town(residents=3, owner_share=0).run("1d")
+    run.fork(do=change).run("2d")
+    assert len(server.requests) == 6
+
+
+def test_plans_go_through_steps_that_a_user_replaces(server):
+    class Caution(ee.Part):
+        @ee.replaces(economy.Routine.plan_spending)
+        def halve(self, usual, resident):
+            return usual(resident) / 2
+
+    always(server, spending=700)
+    settings = TOWN | {"savings_days": 400, "savings_spread": 0, "llm": server.llm()}
+    run = ee.Simulation(ee.load("town").extend(Caution), model=MODEL, **settings).run("5h")
+    assert {each.budget for each in run.world.part(economy.Routine).habits.values()} == {5000}
+
+
+def test_owners_are_told_of_taxes_and_a_minimum_wage(server, town):
+    always(server)
+    town(llm_agents=0, llm_owners=2, do=["vat=0.695", "minimum_wage=500"]).run("3h")
+    assert [seen["costs"] for seen in asked(server, "costs")] == pytest.approx([150] * 2, abs=1)
+    assert all(seen["wage"] > 300 for seen in asked(server, "costs"))
+
+
+def test_a_second_plan_for_one_agent_is_refused(server):
+    class Ballot(ee.Part):
+        @ee.on(Planning)
+        def ask(self, world, planning):
+            planning.ask(world.agents(economy.Resident), None)
+
+    with pytest.raises(ee.ScenarioError, match="two plans"):
+        ee.Simulation(ee.load("town").extend(Ballot), model=MODEL, **TOWN).estimate("1d")
+
+
+def test_a_subclass_of_minds_keeps_its_own_names_and_its_choice_of_agents(server):
+    class Own(Minds):
+        plans: dict = {"of": "its own"}
+        held: int = 0
+
+        def drives(self, agent):
+            return False
+
+    scenario = ee.load("town").replace(Minds, Own)
+    ee.Simulation(scenario, map="generated", residents=20, model=MODEL, llm=server.llm()).run("7h")
+    assert not server.requests
+
+
 def test_a_plan_in_a_fence_is_taken(server, town):
     server.script = lambda *_: '```json\n{"spending": 9, "work_days": 1}\n```'
     assert town(llm_agents=1, owner_share=0).run("1d").metrics["failed_decisions"] == 0
+    server.script = lambda *_: '<think>Perhaps ```json\n{"spending": 9, "work_days": 1}\n``` or'
+    assert town(llm_agents=1, owner_share=0).run("1d").metrics["failed_decisions"] == 1
 
 
 def test_plans_take_under_a_tenth_of_the_tokens():

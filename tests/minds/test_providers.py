@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import providers
 import pytest
@@ -232,3 +233,22 @@ def test_threads_share_one_limit_and_few_are_refused(server, monkeypatch, kind):
     with ThreadPoolExecutor(32) as pool:
         assert len([*pool.map(send, range(200))]) == 200
     assert 0 < len(refused) < 0.1 * llm.calls
+
+
+@pytest.mark.parametrize(("gap_s", "idle_s"), [(0, 600), (19, 0)])
+def test_a_stray_refusal_in_a_quiet_spell_does_not_slow_what_follows(monkeypatch, gap_s, idle_s):
+    clock, pace = SimpleNamespace(now=0), pacing.Pace()
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def send(after_s=0, wait_s=None):
+        clock.now = max(clock.now + after_s, pace._next)
+        with pace.turn(threading.Event()) as turn:
+            turn.wait_s, turn.answered = wait_s, wait_s is None
+
+    for _ in range(5):
+        send(gap_s)
+    send(idle_s, wait_s=20)
+    start = clock.now
+    for _ in range(300):
+        send()
+    assert clock.now - start < 15 * 60

@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from scripted import Server
 
 import econevents as ee
+from econevents.analysis.imitating import imitation
+from econevents.minds.llm.situations import Situation
 from econevents.studies import StudyResult, distil
 
 MODEL = "openai/scripted"
@@ -82,8 +85,8 @@ def test_it_counts_what_it_has_not_seen_and_can_be_refined_on_that(folder, serve
     news = "news('A flood')@6d"
     assert unfamiliar(folder, GRANT)[0] < 0.05
     share, problems = unfamiliar(folder, news)
-    assert (share, problems) == (0.5, {"Outside what the stand-in saw: news: A flood"})
-    assert unfamiliar(folder, "grant(5000)@6d")[0] > 0.4
+    assert (share, problems) == (1 / 3, {"Outside what the stand-in saw: news: A flood"})
+    assert unfamiliar(folder, "grant(5000)@6d")[0] > 0.3
     said = cli(
         *words(server, "--do", news, "--refine", folder, "--calls", 50, "--out", "b", "--json")
     )
@@ -128,6 +131,36 @@ def test_a_model_whose_answers_are_invalid_gets_no_stand_in(server, cli):
 def test_it_never_answers_a_question_that_it_was_not_asked(folder, settings, message):
     with pytest.raises(ee.InputError, match=message):
         ee.Simulation(PANTRY, stand_in=folder, **settings).run("2d")
+
+
+def situation(**facts):
+    limits = {"spending": (0, 10_000), "work_days": (0, 6)}
+    return Situation("a", "", {}, facts, limits, ("income", "spending"), facts.get("usual", 100))
+
+
+def test_an_effect_on_an_answer_that_sits_at_its_limits_is_kept():
+    random = np.random.default_rng(0)
+    told, calm = situation(news=["Flood"]), situation()
+    answered = [
+        (each, {"spending": 1, "work_days": 6 * (n >= quitting)})
+        for each, quitting in ((told, 90), (calm, 30))
+        for n in range(300)
+    ]
+    fitted, chances = imitation(answered, 0), random.random((20_000, 3))
+    means = [fitted.plans(each, chances)[:, 1].mean() for each in (told, calm)]
+    assert means == pytest.approx([4.2, 5.4], abs=0.05)
+
+
+def test_rounding_is_no_slope_and_no_slope_is_followed_far():
+    random = np.random.default_rng(0)
+    answered = [
+        (situation(income=round(usual), usual=usual), {"spending": usual * share, "work_days": 6})
+        for usual, share in zip(
+            random.uniform(300, 400, 30), random.normal(0.9, 0.1, 30), strict=True
+        )
+    ]
+    plans = imitation(answered, 0).plans(situation(income=0, usual=350), random.random((500, 3)))
+    assert plans[:, 0].mean() == pytest.approx(0.9 * 350, rel=0.1)
 
 
 def test_a_damaged_file_is_refused(folder):

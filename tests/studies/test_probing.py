@@ -34,8 +34,8 @@ def test_it_finds_what_moves_an_answer_and_what_the_run_would_cost(pantry, serve
     assert moved["asked again"]["differs"] == 0
     assert moved["reworded"]["high"] < 0
     assert moved["income +25%"]["change"] == pytest.approx(0.25 / 1.125, abs=0.002)
-    assert (said["requests_in_run"], said["calls"], len(server.requests)) == (80, 40, 40)
-    assert said["run_cost_usd"] == pytest.approx(80 * said["prompt_tokens"] / 1e6)
+    assert (said["requests_in_run"], said["calls"], len(server.requests)) == ([80, 80], 40, 40)
+    assert said["cost_usd"] == pytest.approx(said["prompt_tokens"] / 1e6)
     assert "budget.spending" in cli(*command)
 
 

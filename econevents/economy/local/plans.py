@@ -110,11 +110,13 @@ class Plans(Part):
     def pulse(self, world: World) -> None:
         """Before dawn, yesterday's plans give way to today's."""
         minds = self.minds
-        if world.now % DAY != DAWN - HOUR or not (minds.model or minds.held or self.is_following):
+        if world.now % DAY != DAWN - HOUR or not (
+            minds.model or minds.plans_held or self.is_following
+        ):
             return
         if minds.model and not minds.plans:
             raise InputError("Here a model can only make plans. Leave `plans` on.")
-        self.is_following, supply = bool(minds.held), world.part(Supply)
+        self.is_following, supply = bool(minds.plans_held), world.part(Supply)
         for household in world.part(Residents).households:
             plan = minds.plan_of(household)
             household.willing = plan["work_days"] / _FULL_TIME if plan else 1.0
@@ -134,7 +136,7 @@ class Plans(Part):
         if self.is_following:
             saving = self.world.part(Structure).shares.saving.tolist()
             daily = self.world.minor_units / WEEK_DAYS
-            for agent, plan in self.minds.held.items():
+            for agent, plan in self.minds.plans_held.items():
                 if plan and isinstance(agent, Household):
                     # A budget includes what is put by for the long term, as a share of it.
                     spent = max(1 - saving[agent.group_rank - 1], 0.01)

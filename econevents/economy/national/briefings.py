@@ -86,7 +86,8 @@ class Briefings(Part):
     @on(plans.Planning)
     def _ask_for_plans(self, world: World, planning: plans.Planning) -> None:
         """Firms follow their rules."""
-        planning.ask(filter(Minds.of(world).plans_for, world.agents(Household)), self._brief)
+        households = filter(Minds.of(world).plans_for, world.agents(Household))
+        planning.ask(households, self._brief, every=MONTH)
 
     def _brief(self, household: Household) -> plans.Briefing:
         world = self.world

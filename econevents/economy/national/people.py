@@ -110,5 +110,8 @@ def first_investment_rate(world: World) -> float:
 def require_model(world: World, name: str, mix: Any) -> None:
     named = {mix} if isinstance(mix, str) else set(mix or ())
     minds = Minds.of(world)
-    if (needy := sorted(named & {"plain", "full"})) and not (minds.model or minds.stand_in):
+    needy = sorted(named & {"plain", "full"})
+    if needy and not (minds.model or minds._is_planning):
         raise InputError(f"{name} has {needy[0]!r}, which needs a language model. Give --model.")
+    if needy and minds._is_planning and name != "policy":
+        raise InputError(f"{name} has {needy[0]!r}, but only households make plans. Leave it out.")

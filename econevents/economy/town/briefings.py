@@ -1,6 +1,7 @@
 """What a town's residents and owners are told when they plan."""
 
 from collections import defaultdict
+from statistics import fmean
 
 from econevents.economy import questions
 from econevents.economy.town.business import Business
@@ -46,13 +47,15 @@ def of_resident(resident: Resident, prices: Prices) -> plans.Briefing:
 
 def of_owner(business: Business, prices: Prices, role: str | None) -> plans.Briefing:
     labour, books = business.world.part(Labour), business.world.part(Owners).books[business]
-    payroll = labour.payrolls[business]
+    payroll, shops = labour.payrolls[business], labour.shops
+    # The prices that would keep its first margins, after tax and levies.
+    net = [(shops.wholesale(o) + o.first_margin) / o.first_price for o in business.menu.values()]
     levels = {
         "price": sum([o.asked / o.first_price for o in business.menu.values()])
         / len(business.menu),
         "rivals_price": prices[business.category],
-        "costs": labour.shops.import_prices,
-        "wage": payroll.offered / labour.usual_pay,
+        "costs": fmean(net) * (1 + shops.vat) / (1 - books.levy_rate),
+        "wage": payroll.wage / labour.usual_pay,
         "going_wage": labour.going_wage / labour.usual_pay,
     }
     others = {

@@ -81,6 +81,8 @@ class InnerLife(Part):
 
     @replaces(Routine.plan_spending)
     def _spend_by_mood(self, usual: Callable[[Resident], float], resident: Resident) -> float:
+        if Minds.of(self.world).plan_of(resident):  # which was made knowing both
+            return usual(resident)
         mood = _SPENDING_PER_MOOD * self.sentiment.mood(resident)
         thrift = _SPENDING_PER_THRIFT * (self.persona.trait(resident, "thrift") - 0.5)
         return usual(resident) * (1 + mood - thrift)

@@ -46,7 +46,7 @@ class Senses(Part):
         if world.now % DAY != _OWNERS_HOUR * HOUR:
             return
         minds, owners = Minds.of(world), world.find_part(Owners)
-        if minds.model and not minds.plans and owners:
+        if minds.model and not minds._is_planning and owners:
             for business in owners.run_by_model():
                 minds.begin(business, self.owner_prompt or OWNER_ROLE)
 

@@ -19,7 +19,7 @@ from econevents.economy.town.shops import Shops
 from econevents.engine.declarations import derived, flow, metric, on, param, step
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
-from econevents.engine.state import Part
+from econevents.engine.state import Agent, Part
 from econevents.engine.times import DAY, HOUR, WEEK
 from econevents.engine.world import World
 from econevents.minds import Minds
@@ -126,6 +126,11 @@ class Owners(Part):
     def turnover(self) -> Turnover:
         return self.world.part(Turnover)
 
+    @derived
+    def _plans(self) -> dict[Agent, dict[str, int]]:
+        """A model's, as of tonight's review, in which they take the place of the rules."""
+        return {}
+
     def _is_on(self, switch: bool | None) -> bool:
         return self.rules == "adaptive" if switch is None else switch
 
@@ -161,10 +166,12 @@ class Owners(Part):
 
     def run_by_model(self) -> list[Business]:
         """Those of the residents whom the model drives, and the first `llm_owners` others."""
-        if not ((minds := Minds.of(self.world)).model or minds.stand_in):
+        if not ((minds := Minds.of(self.world)).model or minds._is_planning):
             return []
         outside = [business for business in self.books if business.owner is None]
-        owned = [b for b in self.books if b.owner and minds._is_chosen(b.owner)]
+        owned = [
+            b for b in self.books if b.owner and (minds.drives(b.owner) or minds.plans_for(b.owner))
+        ]
         return owned + outside[: self.llm_owners]
 
     def pulse(self, world: World) -> None:
@@ -174,15 +181,15 @@ class Owners(Part):
         rent = round(self.rent * self.labour.usual_pay)
         minds, weekly = Minds.of(world), world.now % WEEK < DAY
         by_model = set(() if minds._is_planning else self.run_by_model())
+        self._plans.clear()
+        self._plans.update({a: plan for a, plan in minds.plans_held.items() if plan})
         self.shops.sort_legs(all_are_rates=self.levied_before)
         self.levied_before = False
         for business, books in list(self.books.items()):
             traded = business.opening_times[yesterday] is not None
             self._close_day(business, books, rent, traded)
             self.order_stock(business)
-            if plan := minds.plan_of(business):
-                self._carry_out(business, plan)
-            elif traded and business not in by_model:
+            if business in self._plans or (traded and business not in by_model):
                 self.review_staff(business)
                 self.review_wage(business)
                 self.review_prices(business)
@@ -224,17 +231,6 @@ class Owners(Part):
         if business.load or business.workers > 1:
             self.shops.staff(business, 1, 0.0)
 
-    def _carry_out(self, business: Business, plan: dict[str, int]) -> None:
-        labour, units = self.labour, self.world.minor_units
-        payroll, wage = labour.payrolls[business], plan["wage"] / 100 * labour.usual_pay
-        if plan["employees"] != payroll.positions:
-            labour.set_positions(business, plan["employees"])
-        if plan["wage"] != round(100 * payroll.offered / labour.usual_pay):
-            labour.set_wage(business, wage / SHIFT_HOURS / units)
-        for name, offer in business.menu.items():
-            if (price := max(1, round(offer.first_price * plan["price"] / 100))) != offer.asked:
-                self.shops.set_price(business, name, price / units)
-
     def _spare(self, business: Business) -> int:
         return max(0, business.cash.balance - self.labour.payrolls[business].owed)
 
@@ -259,6 +255,10 @@ class Owners(Part):
         """Hire after selling out, if takings cover another shift. Let go with slack or losses."""
         payroll, books = self.labour.payrolls[business], self.books[business]
         positions, load = payroll.positions, business.usual_load
+        if plan := self._plans.get(business):
+            if plan["employees"] != positions:
+                self.labour.set_positions(business, plan["employees"])
+            return
         if not (positions or books.sold_out):
             return
         covered = (books.margin - self.rent * self.labour.usual_pay - books.charges) / payroll.wage
@@ -273,9 +273,13 @@ class Owners(Part):
     def review_wage(self, business: Business) -> None:
         """Raise the wage if shifts went unfilled. With slack, let it drift to the going wage."""
         payroll = self.labour.payrolls[business]
-        if not (payroll.positions and self._is_on(self.adjust_wages)):
+        if plan := self._plans.get(business):
+            if plan["wage"] == round(100 * payroll.offered / self.labour.usual_pay):
+                return
+            wage = plan["wage"] / 100 * self.labour.usual_pay
+        elif not (payroll.positions and self._is_on(self.adjust_wages)):
             return
-        if payroll.unfilled:
+        elif payroll.unfilled:
             wage = 1.01 * payroll.wage
         elif not self.books[business].sold_out and payroll.offered > 1.05 * self.labour.going_wage:
             wage = 0.998 * payroll.offered
@@ -286,6 +290,11 @@ class Owners(Part):
     @step
     def review_prices(self, business: Business) -> None:
         """Widen the margin after selling out, narrow it with slack, and pass on costs."""
+        if plan := self._plans.get(business):
+            for name, offer in business.menu.items():
+                if (price := max(1, round(offer.first_price * plan["price"] / 100))) != offer.asked:
+                    self.shops.set_price(business, name, price / self.world.minor_units)
+            return
         books, adaptive = self.books[business], self._is_on(self.adjust_prices)
         if not adaptive and not (
             self.world.now % WEEK < DAY and business.random("repricing").chance(_STICKY_REPRICING)

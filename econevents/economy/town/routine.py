@@ -154,11 +154,7 @@ class Routine(Part):
             surprise, resident.earned_today = resident.earned_today - resident.usual_income, 0
             resident.usual_income += surprise / _INCOME_MEMORY_DAYS
             food = self._subsistence(resident)
-            if plan := self.minds.plan_of(resident):
-                wanted = plan["spending"] * world.minor_units / 7
-            else:
-                wanted = self.plan_spending(resident)
-            habits.budget = budget = round(max(wanted, food))
+            habits.budget = budget = round(max(self.plan_spending(resident), food))
             if self._follows_rules(resident):
                 self._manage_cash(resident, budget)
             bills = round(_BILLS * (budget - food))
@@ -169,6 +165,8 @@ class Routine(Part):
     @step
     def plan_spending(self, resident: Resident) -> float:
         """Today's budget, in minor units. The cheapest food is bought whatever it is."""
+        if plan := self.minds.plan_of(resident):
+            return plan["spending"] * self.world.minor_units / 7
         if getattr(self.world.params, "rules", "adaptive") == "sticky":
             return (1 - self.saving_rate) * resident.usual_income
         spare = resident.money() - self.habits[resident].buffer

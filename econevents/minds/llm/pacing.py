@@ -16,6 +16,8 @@ _LEAST_GAP_S = 0.01
 _FEWEST_TO_JUDGE = 3
 # The rate is back at the limit after about 40 replies, and then rises ever faster.
 _BELOW_LIMIT, _RECOVERY = 0.9, 130
+# Time counts as this many replies, or a rate that was set too low would hardly recover.
+_REPLIES_A_WINDOW = 20
 _jitter = random.SystemRandom()
 
 
@@ -37,7 +39,7 @@ class Pace:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._next = 0.0
+        self._next = self._set_at = 0.0
         self._rate = math.inf
         self._refusals = self._in_a_row = self._replies = 0
         self._is_probing = False
@@ -63,7 +65,8 @@ class Pace:
                     return None
                 self._changed.wait(min(left, 0.1) if left > 0 else 0.1)
             now, self._is_probing = time.monotonic(), self._in_a_row > 0
-            rate = self._rate * math.exp(min(20, (self._replies / _RECOVERY) ** 2))
+            progress = max(self._replies, _REPLIES_A_WINDOW * (now - self._set_at) / WINDOW_S)
+            rate = self._rate * math.exp(min(20, (progress / _RECOVERY) ** 2))
             self._next = now + max(_LEAST_GAP_S, 1 / rate)
             return Turn(now, self._refusals, self._is_probing, self._in_a_row)
 
@@ -71,6 +74,8 @@ class Pace:
         self._is_probing &= not turn.is_probe
         # Those that left together are refused together, which is one piece of news.
         if turn.wait_s is not None and turn.refusals_before == self._refusals:
+            if not self._in_a_row:
+                self._forget_before(turn.start - WINDOW_S)
             self._refusals, self._in_a_row = self._refusals + 1, self._in_a_row + 1
             self._next = time.monotonic() + turn.wait_s * _jitter.uniform(1, 1.1)
         if not turn.answered:
@@ -78,10 +83,13 @@ class Pace:
         if turn.is_probe:
             if len(self._recent) >= _FEWEST_TO_JUDGE:
                 self._rate = _BELOW_LIMIT * len(self._recent) / (turn.start - min(self._recent))
-                self._replies = 0
+                self._replies, self._set_at = 0, turn.start
                 self._recent.clear()
             self._in_a_row = 0
         self._replies += 1
         self._recent.append(turn.start)
-        while self._recent[0] < turn.start - WINDOW_S:
+        self._forget_before(turn.start - WINDOW_S)
+
+    def _forget_before(self, moment: float) -> None:
+        while self._recent and self._recent[0] < moment:
             self._recent.popleft()

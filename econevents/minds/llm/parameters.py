@@ -22,10 +22,7 @@ Duration = Annotated[str, AfterValidator(_lasting)]
 
 
 class MindsParameters(Part):
-    _added = (
-        *("reasoning_effort", "plans", "plan_every"),
-        *("stand_in", "stand_in_draw", "unfamiliar_situations"),
-    )
+    _added = ("reasoning_effort", "plans", "stand_in", "stand_in_draw", "unfamiliar_situations")
 
     model: str | None = param(
         None, "A LiteLLM model. With none, rules decide", live=True, label="Language model"
@@ -43,9 +40,6 @@ class MindsParameters(Part):
         "The model makes plans, which rules carry out. Otherwise it chooses every action",
         live=True,
         label="The model makes plans",
-    )
-    plan_every: Duration = param(
-        "1w", "How often agents plan, and again on news", live=True, label="Time between plans"
     )
     stand_in: stand_ins.StandIn | None = param(
         None, "What `distil` wrote. It makes plans in a model's place", label="Stand-in"

@@ -7,6 +7,7 @@ from functools import partial
 from string import Template
 from typing import Any
 
+from econevents.engine import declarations
 from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import (
     Param,
@@ -14,14 +15,15 @@ from econevents.engine.declarations import (
     intervention,
     log_action,
     metric,
+    on,
 )
-from econevents.engine.errors import InputError
+from econevents.engine.errors import InputError, ScenarioError
 from econevents.engine.scenario import members
 from econevents.engine.state import Agent
 from econevents.engine.times import DAY, HOUR, MINUTE, seconds, time_text
 from econevents.engine.world import World
 from econevents.minds import plans
-from econevents.minds.llm import prompts, situations
+from econevents.minds.llm import prompts, situations, stand_ins
 from econevents.minds.llm.client import CUT_OFF
 from econevents.minds.llm.estimating import DryOracle
 from econevents.minds.llm.glossaries import reworded
@@ -44,6 +46,15 @@ from econevents.runs.tape import STAND_IN
 _SHORT = 30 * MINUTE
 _MOST_FOUND = 8
 _PLANNING_HOUR = 2
+_ALTER_PLANS = {
+    "model",
+    "temperature",
+    "reasoning_effort",
+    "wording",
+    "memory",
+    "persona",
+    "sentiment",
+}
 _DECISIONS_BEFORE_JUDGING = 20
 _DECISION_COLUMNS: dict[str, Any] = {
     "agent": "agent",
@@ -68,6 +79,7 @@ class Episode:
     due: int = 0
     plan: str | None = None
     """If it is making a plan, its situation, as JSON."""
+    seed: int = 0
 
 
 class Minds(MindsParameters):
@@ -89,12 +101,12 @@ class Minds(MindsParameters):
     made: int = 0
     failed: int = 0
     headlines: list[tuple[int, str]] = []
-    held: dict[Agent, dict[str, int]] = {}
+    plans_held: dict[Agent, dict[str, int]] = {}
     """The plan of each agent that is planned for. It is empty until the first is made."""
-    untold: dict[Agent, dict[str, float]] = {}
+    plans_outdated: dict[Agent, dict[str, float]] = {}
     """Those who have reason to plan again, and what they are to be told."""
-    imitated: int = 0
-    unfamiliar: int = 0
+    plans_imitated: int = 0
+    plans_unfamiliar: int = 0
 
     # What a call cost, and how often it was repaired, is no part of the history.
     decisions: Any = RecordColumns(_DECISION_COLUMNS, "decisions", hashed=False)
@@ -122,7 +134,10 @@ class Minds(MindsParameters):
 
     @property
     def _is_planning(self) -> bool:
-        return self.stand_in is not None or (self.plans and self.model is not None)
+        # A subclass from before these parameters may have fields of their names.
+        return isinstance(self.stand_in, stand_ins.StandIn) or (
+            self.plans is True and self.model is not None
+        )
 
     def _is_chosen(self, agent: Agent) -> bool:
         if not isinstance(agent, Thinker) or not agent.uses("model"):
@@ -180,23 +195,36 @@ class Minds(MindsParameters):
 
     def plan_of(self, agent: Agent) -> dict[str, int] | None:
         """The answers of its last valid plan. With None, its rules should decide."""
-        return self.held.get(agent) or None
+        return self.plans_held.get(agent) or None
 
     def reconsider(self, agent: Agent, **amounts: float) -> None:
         """Have an agent plan again on the next day. The `amounts` are added to those facts."""
-        if self._is_planning and (agent in self.held or self._is_chosen(agent)):
-            untold = self.untold.setdefault(agent, {})
+        if self._is_planning and (agent in self.plans_held or self._is_chosen(agent)):
+            untold = self.plans_outdated.setdefault(agent, {})
             untold |= {name: untold.get(name, 0) + amount for name, amount in amounts.items()}
 
+    @on(declarations.ParameterChanged)
+    def _plan_afresh(self, world: World, change: declarations.ParameterChanged) -> None:
+        if change.name in _ALTER_PLANS or change.name.endswith("prompt"):
+            for agent in self.plans_held:
+                self.reconsider(agent)
+
     def pulse(self, world: World) -> None:
-        if self.model is None and self.stand_in is None and not self.held:
-            return
-        if (_PLANNING_HOUR * HOUR - world.now) % DAY < world.scenario.pulse:
-            earlier, self.held = self.held, {}
-            if self._is_planning:
-                self._require_planners(world)
-                world.announce(plans.Planning(partial(self._plan, earlier)))
-            self.untold = {agent: told for agent, told in self.untold.items() if agent in self.held}
+        # Even with no model, which an intervention in this pulse may yet turn on.
+        wait = (_PLANNING_HOUR * HOUR - world.now) % DAY
+        if wait < world.scenario.pulse and (
+            self.plans is True or self._is_planning or self.plans_held
+        ):
+            world.schedule(self._call_for_plans, after=wait)
+
+    def _call_for_plans(self, world: World) -> None:
+        earlier, self.plans_held = self.plans_held, {}
+        if self._is_planning:
+            self._require_planners(world)
+            world.announce(plans.Planning(partial(self._plan, earlier)))
+        self.plans_outdated = {
+            agent: told for agent, told in self.plans_outdated.items() if agent in self.plans_held
+        }
 
     def _require_planners(self, world: World) -> None:
         if not world._reactions[plans.Planning]:
@@ -204,7 +232,11 @@ class Minds(MindsParameters):
                 f"No part of {world.scenario.name} asks for plans, so `plans` and `stand_in` would "
                 "leave everything to rules. Leave them out."
             )
-        if self.model and self.stand_in and not oracle_of(world).listener:
+        if (
+            self.model
+            and isinstance(self.stand_in, stand_ins.StandIn)
+            and not oracle_of(world).listener
+        ):
             raise InputError("A stand-in takes the place of a model. Give one of the two.")
 
     def _plan(
@@ -212,20 +244,29 @@ class Minds(MindsParameters):
         earlier: dict[Agent, dict[str, int]],
         agents: Iterable[Agent],
         brief: Callable[[Any], plans.Briefing],
+        every: int,
     ) -> None:
-        world, every = self.world, self.plan_every
+        world, luck = self.world, self.world._luck
         for agent in agents:
-            self.held[agent] = earlier.get(agent, {})
-            is_due = agent not in earlier or self._is_due(self.decided_at.get(agent, -1), every)
-            if (is_due or agent in self.untold) and agent not in self.episodes:
+            if agent in self.plans_held:
+                raise ScenarioError(
+                    f"{agent.id} is asked for two plans, and can hold one. To add a question, "
+                    "react to its Briefing and add to the `answers`."
+                )
+            self.plans_held[agent] = earlier.get(agent, {})
+            is_due = agent not in earlier or world.now >= self.decided_at.get(agent, -every) + every
+            if (is_due or agent in self.plans_outdated) and agent not in self.episodes:
                 self.decided_at[agent] = world.now
-                self._consult(agent, self._situation(brief(agent)))
+                # By period, so that a branch which plans again on another day has the same luck.
+                seed = seed_of(agent.id, world.now // every, luck.seed, luck.futures)
+                self._consult(agent, self._situation(brief(agent)), seed)
 
     def _situation(self, briefing: plans.Briefing) -> situations.Situation:
-        world = self.world
-        for name, amount in self.untold.pop(briefing.agent, {}).items():
+        world, told = self.world, self.plans_outdated.pop(briefing.agent, None)
+        for name, amount in (told or {}).items():
             briefing.facts[name] = round(briefing.facts.get(name, 0) + amount)
-        if news := self._news(since=world.now - DAY):
+        # News that was the reason for this plan may have ended since.
+        if news := self._news(since=world.now - DAY * (told is not None)):
             briefing.facts["news"] = news
         world.announce(briefing)
         glossary = self.wordings.get(self.wording or "", {})
@@ -234,13 +275,13 @@ class Minds(MindsParameters):
     def _news(self, since: int) -> list[str]:
         return [text for until, text in self.headlines if since < until]
 
-    def _consult(self, agent: Agent, situation: situations.Situation) -> None:
+    def _consult(self, agent: Agent, situation: situations.Situation, seed: int) -> None:
         if self.model:
-            self._ask(agent, Episode("", plan=json.dumps(situation)))
-        if self.stand_in is None:
+            self._ask(agent, Episode("", plan=json.dumps(situation), seed=seed))
+        if not isinstance(self.stand_in, stand_ins.StandIn):
             return
         if imitation := self.stand_in._contents.kinds.get(situation.kind()):
-            plan, strange = imitation.answer(situation, self.stand_in_draw, agent.random("(plan)"))
+            plan, strange = imitation.answer(situation, self.stand_in_draw, seed)
             after = seconds(self.think_time)
             self.world.schedule(self._imitate, agent, situation.name, plan, strange, after=after)
         elif not self.model:
@@ -254,14 +295,17 @@ class Minds(MindsParameters):
         self, world: World, agent: Agent, name: str, plan: dict[str, int], strange: str | None
     ) -> None:
         self._adopt(agent, **plan)
-        self.imitated, self.unfamiliar = self.imitated + 1, self.unfamiliar + bool(strange)
+        self.plans_imitated, self.plans_unfamiliar = (
+            self.plans_imitated + 1,
+            self.plans_unfamiliar + bool(strange),
+        )
         problem = strange and f"Outside what the stand-in saw: {strange}"[:500]
         when = (self.decided_at[agent], 1, 1)
         self.decisions.add(agent.id, STAND_IN, None, name, quoted(plan), None, problem, *when, 0, 0)
 
     def _adopt(self, agent: Agent, /, **plan: int) -> None:
-        if agent in self.held:
-            self.held[agent] = plan
+        if agent in self.plans_held:
+            self.plans_held[agent] = plan
 
     def _tools(self, agent: Agent, episode: Episode) -> dict[str, tuple[Tool, Callable[..., Any]]]:
         if situation := _situation_of(episode):
@@ -324,8 +368,8 @@ class Minds(MindsParameters):
         tools = [tool for tool, _ in self._tools(agent, episode).values()]
         self.episodes[agent] = episode
         if situation := _situation_of(episode):
-            occasion = self._occasion(agent, episode)
-            request = situation.request(str(self.model), seed_of(*occasion), episode.problem)
+            occasion, seed = self._occasion(agent, episode), episode.seed ^ (episode.attempt - 1)
+            request = situation.request(str(self.model), seed, episode.problem)
             episode.call = Call(key_of(request, *occasion), agent.id, world.now, request)
         else:
             order = prompts.REFLECT if episode.reflecting else prompts.DECIDE
@@ -443,7 +487,7 @@ class Minds(MindsParameters):
         """Tell everyone something, for a day or a pulse. Rule agents get only the `tone`."""
         usual = world.now + max(DAY, world.scenario.pulse)
         self.headlines.append((usual if until is None else until, text))
-        for agent in self.held:
+        for agent in self.plans_held:
             self.reconsider(agent)
         world.announce(Headline(text, tone))
 
@@ -455,7 +499,7 @@ class Minds(MindsParameters):
     @metric(unit="share")
     def unfamiliar_situations(self, world: World) -> float | None:
         """The share of a stand-in's plans so far that were made outside what it had seen."""
-        return self.unfamiliar / self.imitated if self.imitated else None
+        return self.plans_unfamiliar / self.plans_imitated if self.plans_imitated else None
 
 
 def _situation_of(episode: Episode) -> situations.Situation | None:
@@ -463,7 +507,7 @@ def _situation_of(episode: Episode) -> situations.Situation | None:
 
 
 _ABSENT = Minds()
-vars(_ABSENT)["held"] = {}
+vars(_ABSENT)["plans_held"] = {}
 vars(_ABSENT).update(
     {n: p.default for n, p in vars(MindsParameters).items() if isinstance(p, Param)}
 )

@@ -41,13 +41,15 @@ class Situation(NamedTuple):
         sampling: dict[str, Any],
     ) -> "Situation":
         told = (briefing.question, *briefing.legend)
-        prompt, facts = _prompt(briefing.role, currency, told, (*briefing.answers,)), briefing.facts
+        prompt = _prompt(briefing.role, currency, told, (*briefing.answers,))
+        facts = {k: v.item() if isinstance(v, np.generic) else v for k, v in briefing.facts.items()}
+        limits = {k: (math.ceil(a), math.floor(b)) for k, (a, b) in briefing.answers.items()}
         if not 0 < briefing.unit < math.inf:
             raise ScenarioError(f"The unit of the plan {briefing.name} must be more than 0.")
         if glossary:
             prompt, facts = reworded(prompt, glossary), reworded(facts, glossary)
-        limits, amounts = briefing.answers, briefing.amounts
-        return cls(briefing.name, prompt, sampling, facts, limits, amounts, briefing.unit)
+        amounts, unit = (*briefing.amounts,), float(briefing.unit)
+        return cls(briefing.name, prompt, sampling, facts, limits, amounts, unit)
 
     def request(self, model: str, seed: int, problem: str | None = None) -> str:
         """With the same `seed` in each branch, a server that takes one samples them alike."""
@@ -78,7 +80,8 @@ class Situation(NamedTuple):
     def numbers(self) -> dict[str, float]:
         try:
             numbers = {
-                name: value / self.unit_of(name)
+                # Or else the rounding of an amount would pass for a difference between agents.
+                name: round(value / self.unit, 2) if name in self.amounts else value + 0.0
                 for name, value in self.facts.items()
                 if type(value) is not list
             }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from hashlib import shake_128
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -11,7 +12,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from econevents.engine.errors import InputError
 from econevents.engine.inputs import Input
-from econevents.engine.luck import Random
 from econevents.minds.llm.situations import Situation
 
 if TYPE_CHECKING:
@@ -49,7 +49,9 @@ class Terms(_Data):
         return np.array([*map(numbers.get, self.facts), *(t in texts for t in self.texts)], float)
 
     def of(self, inputs: Floats) -> Floats:
-        _, _, bent, knots = self._arrays
+        """A slope is followed as far again as the range over which it was seen."""
+        lows, highs, bent, knots = self._arrays
+        inputs = np.minimum(np.maximum(inputs, 2 * lows - highs), 2 * highs - lows)
         return np.concatenate([[1], inputs, np.maximum(inputs[bent] - knots, 0)])
 
     def within(self, inputs: Floats) -> Floats:
@@ -57,9 +59,9 @@ class Terms(_Data):
         lows, highs, _, _ = self._arrays
         return np.concatenate([[1], np.minimum(np.maximum(inputs, lows), highs)])
 
-    def unfamiliar(self, situation: Situation, inputs: Floats) -> str | None:
+    def unfamiliar(self, situation: Situation) -> str | None:
         """A fact or a text that lies outside what was seen."""
-        lows, highs, _, _ = self._arrays
+        (lows, highs, _, _), inputs = self._arrays, self.inputs(situation)
         beyond = np.maximum(lows - inputs, inputs - highs) > _MARGIN * (highs - lows) + 1e-5
         if beyond.any():
             return [*self.facts, *self.texts][beyond.argmax()]
@@ -93,34 +95,37 @@ class Imitation(_Data):
     def _arrays(self) -> list[Floats]:
         return [*map(np.array, (self.means, self.spreads, self.least_spreads, self.misses))]
 
-    def plans(self, situation: Situation, draw: int, misses: Floats, chances: Floats) -> Floats:
-        return self._plans(situation, self.terms.inputs(situation), draw, misses, chances)
-
-    def _plans(
-        self, situation: Situation, inputs: Floats, draw: int, misses: Floats, chances: Floats
-    ) -> Floats:
-        """Sums are not by BLAS, whose rounding varies."""
-        means, spreads, least, _ = self._arrays
+    def plans(self, situation: Situation, chances: Floats, draw: int = 0) -> Floats:
+        """A plan for each row of `chances`, which has a column more than there are answers."""
+        means, spreads, least, misses = self._arrays
+        inputs = self.terms.inputs(situation)
+        # These sums are not by BLAS, whose rounding varies.
         mean = (means[draw % len(means)] * self.terms.of(inputs)).sum(axis=1)
         scale = np.maximum((spreads * self.terms.within(inputs)).sum(axis=1), least)
-        lows, highs = zip(*situation.limits.values(), strict=True)
+        lows, highs = np.array([*situation.limits.values()], float).T
+        possible = _within(situation.plans(mean + scale * misses), lows, highs)
+        picked = possible[(chances[:, 0] * len(misses)).astype(int)]
         # Rounded at random, so that a small change still moves the mean.
-        whole = np.floor(situation.plans(mean + scale * misses) + chances)
-        return np.minimum(np.maximum(whole, lows), highs)
+        return np.asarray(np.floor(picked + chances[:, 1:]).clip(lows, highs))
 
     def answer(
-        self, situation: Situation, draw: int, luck: Random
+        self, situation: Situation, draw: int, seed: int
     ) -> tuple[dict[str, int], str | None]:
         """A plan, and what in the situation was unfamiliar, if anything."""
-        inputs, miss = (
-            self.terms.inputs(situation),
-            self._arrays[3][luck.integer(0, len(self.misses) - 1)],
-        )
-        chances = np.array([luck.uniform() for _ in self.answers])
-        values = self._plans(situation, inputs, draw, miss, chances).astype(int).tolist()
-        return dict(zip(self.answers, values, strict=True)), self.terms.unfamiliar(
-            situation, inputs
-        )
+        bits = shake_128(seed.to_bytes(8)).digest(4 * (1 + len(self.answers)))
+        (plan,) = self.plans(situation, np.frombuffer(bits, "<u4")[None] / 2**32, draw).astype(int)
+        return dict(zip(self.answers, plan.tolist(), strict=True)), self.terms.unfamiliar(situation)
+
+
+def _within(values: Floats, lows: Floats, highs: Floats) -> Floats:
+    """Each column inside its limits, with the mean that it had. Clipping alone would move that."""
+    clipped = np.minimum(np.maximum(values, lows), highs)
+    if (clipped == values).all():
+        return values
+    wanted, mean = values.mean(axis=0).clip(lows, highs), clipped.mean(axis=0)
+    end = np.where(wanted < mean, lows, highs)
+    kept = np.divide(wanted - end, mean - end, out=np.ones_like(mean), where=mean != end)
+    return np.asarray(end + (clipped - end) * kept)
 
 
 class HeldOut(_Data):
@@ -138,6 +143,13 @@ class HeldOut(_Data):
     """The share of the model's variance that the situation accounts for."""
     inside_80: float
     """The share of the model's answers within the middle 80% of the stand-in's."""
+
+    @property
+    def is_poor(self) -> bool:
+        """Whether the means differ by three standard errors, or the spreads by half."""
+        is_off = abs(self.stand_in_mean - self.model_mean) > 3 * self.model_sd / self.count**0.5
+        ours, theirs = self.stand_in_sd, self.model_sd
+        return is_off or ours > 1.5 * theirs or theirs > 1.5 * ours
 
 
 class Contents(_Data):
@@ -183,10 +195,11 @@ class StandIn(Input):
 
     @property
     def _caveat(self) -> str:
+        poor = ", ".join(test.answer for test in self._contents.tests if test.is_poor)
         return (
             f"No language model ran here. Plans were made by a stand-in for {self._contents.model}"
             f", fitted to {self._contents.valid:,} of its answers."
-        )
+        ) + f" It imitates these poorly: {poor}." * bool(poor)
 
     def tests(self) -> "pd.DataFrame":
         """For each answer, the model's mean and spread beside its own, on held-out answers."""
@@ -196,11 +209,11 @@ class StandIn(Input):
 
     def _test_rows(self) -> list[list[str]]:
         rows = [["Plan", "Answer", "As a", "n", "Mean", "Stand-in's", "SD", "Stand-in's"]]
-        rows[0] += ["Explained", "Inside"]
+        rows[0] += ["Explained", "Inside", ""]
         for t in self._contents.tests:
             figures = (t.model_mean, t.stand_in_mean, t.model_sd, t.stand_in_sd)
             rows.append([t.plan, t.answer, t.unit, f"{t.count:,}", *(f"{x:.2f}" for x in figures)])
-            rows[-1] += [f"{t.explained:.0%}", f"{t.inside_80:.0%}"]
+            rows[-1] += [f"{t.explained:.0%}", f"{t.inside_80:.0%}", "POOR" * t.is_poor]
         return rows
 
     def __getstate__(self) -> dict[str, Any]:

@@ -32,7 +32,11 @@ def answers(
         f"Someone asks you: {json.dumps(question, ensure_ascii=False)} Use the action answer now."
     )
     for agent in agents:
-        if minds and isinstance(agent, Thinker) and minds.model and minds._is_chosen(agent):
+        if (
+            minds
+            and isinstance(agent, Thinker)
+            and (minds.drives(agent) or (minds.model and minds.plans_for(agent)))
+        ):
             calls[agent] = minds.question(agent, tool, order)
             oracle_of(world).ask(calls[agent], -1)
     return [
