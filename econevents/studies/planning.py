@@ -286,5 +286,7 @@ def _contrasts(study: Study, arms: Mapping[str, Arm]) -> dict[str, dict[str, flo
             if name not in study.arms and name not in arms:
                 raise unknown("arm", name, study.arms)
         if weights.keys() <= arms.keys():
-            contrasts[label] = {name: float(weight) for name, weight in weights.items() if weight}
+            # An arm's name is that of its level, which would take the contrast's place.
+            own = f"{label} (contrast)" if label in arms and weights != {label: 1} else label
+            contrasts[own] = {name: float(weight) for name, weight in weights.items() if weight}
     return contrasts | {name: {name: 1.0} for name in arms}

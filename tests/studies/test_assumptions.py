@@ -84,6 +84,16 @@ def test_events_that_a_run_has_had_are_not_repeated(bazaar, cli):
     assert [text for fork in lineage for text in fork["interventions"]] == ["levy=0.5@1d"]
 
 
+def test_a_contrast_with_an_arms_name_is_not_lost_to_that_arms_level(bazaar):
+    arms, contrasts = (
+        {"none": ee.Arm(), "levy": ee.Arm("levy=0")},
+        {"levy": {"levy": 1, "none": -1}},
+    )
+    study = ee.Study("a", arms=arms, contrasts=contrasts, until="1d", seeds=2, outcomes=["revenue"])
+    last = ee.run_study(bazaar, study, out="a").effects().groupby("contrast")["estimate"].last()
+    assert last["levy (contrast)"] == 0 < last["levy"]
+
+
 def test_a_run_that_no_longer_repeats_is_refused(bazaar, cli):
     ee.Simulation(bazaar, out="run").run("3d")
     source = Path("run/source/bazaar.py")
