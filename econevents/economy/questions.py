@@ -7,6 +7,8 @@ from econevents.minds import plans
 
 HOUSEHOLD_ROLE = "You earn and shop for a household in a town. Money is in $currency."
 OWNER_ROLE = "You run a business in a town. Money is in $currency."
+USUAL = 100
+"""Of an index."""
 _MOST_INDEX = 10_000
 _MOST_HIRED = 20
 
@@ -76,4 +78,4 @@ def terms(
 
 
 def index(ratio: float) -> int:
-    return min(round(100 * ratio), _MOST_INDEX)
+    return min(round(USUAL * ratio), _MOST_INDEX)

@@ -45,7 +45,11 @@ def _section(fitted: Imitation, answered: Answered) -> Section:
     table = Table("What it has seen", ["Fact", "Least", "Most"], rows, note)
     key = [("The model", style.BLUE), ("The stand-in", style.RED)]
     cards = Cards(list(_cards(fitted, answered)), key)
-    return Section(f"The {first.name} plan", f"The prompt: {first.prompt}", [cards, table])
+    return Section(
+        f"The {first.name} plan",
+        f"Each curve gives the share of answers up to a value. The prompt: {first.prompt}",
+        [cards, table],
+    )
 
 
 def _cards(fitted: Imitation, answered: Answered) -> Iterator[Card]:
@@ -65,4 +69,4 @@ def _cards(fitted: Imitation, answered: Answered) -> Iterator[Card]:
         style.tidy(ax)
         style.label_x(ax, answered[0][0].scale_of(name))
         style.fit_labels(figure)
-        yield Card(words.heading(name), embedded(figure), "share of answers up to each value")
+        yield Card(words.heading(name), embedded(figure))

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from econevents.engine.errors import InputError
 from econevents.runs.integrity import report_of, unlike_its_seals, unlike_itself
 from econevents.runs.matrix import matrix_of, places
 from econevents.runs.reading import Run
@@ -65,7 +64,7 @@ def failures(name: str, problems: Callable[[], Iterable[str]]) -> list[Check]:
     """A file that cannot be read is one more failure, and the other checks go on."""
     try:
         return [Check(name, False, problem) for problem in problems()]
-    except InputError as error:
+    except ValueError as error:
         return [Check(name, False, str(error))]
 
 

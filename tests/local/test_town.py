@@ -219,7 +219,7 @@ def test_every_number_is_a_parameter_with_a_unit_a_source_and_a_range():
     # These stand in, if they are set, for others that have a range or for the price list's.
     bare = [p for p in numeric if not p.plausible and (p.unit, p.default) != ("money", None)]
     # And these are no assumptions, so `--vary all` must leave them alone.
-    levers = "scale season export_demand remittances public_spending vat_change"
+    levers = "scale season export_demand remittances public_spending vat_change llm_owners"
     assert {p.name for p in bare} == {*levers.split()}
     for each in (p for p in numeric if p.plausible and isinstance(p.default, int | float)):
         assert each.plausible[0] <= each.default <= each.plausible[1], each.name

@@ -60,6 +60,13 @@ BASKET = {
     "type": "object",
 }
 ID = {"description": "an id", "type": "string"}
+SCALAR = {"anyOf": [{"type": kind} for kind in ("number", "string", "boolean")]}
+
+
+def pairs(value):
+    """Some providers cannot fill an object whose keys are free."""
+    both = {"key": {"type": "string"}, "value": value}
+    return {"type": "array", "items": {"type": "object", "properties": both, "required": [*both]}}
 
 
 @pytest.fixture
@@ -101,13 +108,14 @@ def act(server):
         (list[Side], {"items": SIDE, "type": "array"}, ["sell"], [Side.SELL]),
         (
             dict[str, Side],
-            {"additionalProperties": SIDE, "type": "object"},
-            {"tea": "buy"},
+            pairs(SIDE),
+            [{"key": "tea", "value": "buy"}],
             {"tea": Side.BUY},
         ),
         (
             tuple[Side, int],
-            {"prefixItems": [SIDE, {"type": "integer"}], "type": "array"},
+            {"items": {"anyOf": [SIDE, {"type": "integer"}]}, "type": "array"}
+            | {"minItems": 2, "maxItems": 2},
             ["buy", 2],
             (Side.BUY, 2),
         ),
@@ -115,7 +123,7 @@ def act(server):
         (Basket, BASKET, {"bids": []}, Basket(bids=[])),
         (int | None, {"type": "integer"}, None, None),
         (Annotated[int | None, Field(ge=-5)], {"type": "integer"}, -1, -1),
-        (dict[str, float], {"type": "object"}, {"rate": -1}, {"rate": -1}),
+        (dict[str, float], pairs(SCALAR), {"rate": -1}, {"rate": -1}),
     ],
 )
 def test_a_model_is_shown_a_type_and_the_action_receives_it(kind, schema, sent, value, act):

@@ -120,6 +120,7 @@ EDITS = {
     "llm": {"calls": 3},
     "llm_access": {"budget_usd": 1000},
     "notes": ["Approved."],
+    "caveats": ["A stand-in made it."],
     "checkpoint_every": 60,
     "checkpoints": None,
     "controls": [],
@@ -137,7 +138,7 @@ EDITS = {
 }
 # What a run was called, asked to do and run on is not in its history, so no replay can know it.
 ONLY_SEALED = {"format", "scenario", "status", "until", "versions", "platform", "llm_access"}
-ONLY_SEALED |= {"notes", "checkpoint_every", "part_versions", "earlier_code", "expected"}
+ONLY_SEALED |= {"notes", "caveats", "checkpoint_every", "part_versions", "earlier_code", "expected"}
 ONLY_SEALED |= {"files", "tape", "seal", "source_hashes", "parent_code", "report"}
 
 

@@ -10,7 +10,7 @@ from econevents.economy.local.agents import Firm, Household
 from econevents.economy.local.budgets import Budgets
 from econevents.economy.local.markets import Markets
 from econevents.economy.local.residents import Residents
-from econevents.economy.local.sectors import DAWN, INDEX, MONTH_DAYS, WEEK_DAYS, Floats
+from econevents.economy.local.sectors import DAWN, INDEX, MONTH_DAYS, WEEK_DAYS, Floats, assumed
 from econevents.economy.local.structure import Structure
 from econevents.economy.local.supply import Supply
 from econevents.economy.local.work import Work
@@ -36,8 +36,8 @@ class Plans(Part):
 
     needs = needs(Minds, TownAccounts, after=[Budgets, Work, Supply])
 
-    llm_owners: int = param(
-        0, "How many firms the model also plans for", live=True, ge=0, unit="count"
+    llm_owners: int = assumed(
+        0, "How many firms the model also plans for", "count", None, live=True, ge=0
     )
     owner_prompt: str | None = param(
         None, "Replaces the owners' role", live=True, label="Owners' prompt"
@@ -104,7 +104,7 @@ class Plans(Part):
             "sales": firm.demand / firm.usual,
             "staff_hours": work.staffing(firm),
         }
-        others = {"sold_out": firm.stock <= firm.supply / 10 or markets.served.item(sector) < 1}
+        others = {"sold_out": firm.stock <= 0 or markets.served.item(sector) < 1}
         return questions.terms(firm, self.owner_prompt, levels, others)
 
     def pulse(self, world: World) -> None:
@@ -122,8 +122,10 @@ class Plans(Part):
             household.willing = plan["work_days"] / _FULL_TIME if plan else 1.0
         for firm in self._firms:
             if plan := minds.plan_of(firm):
-                firm.asked = plan["price"] / 100
-                firm.manned = plan["staff_hours"] / 100 * firm.usual / (1 - supply.slack)
+                firm.asked = plan["price"] / questions.USUAL
+                firm.manned = (
+                    plan["staff_hours"] / questions.USUAL * firm.usual / (1 - supply.slack)
+                )
             elif firm.manned == inf:
                 continue
             else:
@@ -139,13 +141,13 @@ class Plans(Part):
             for agent, plan in self.minds.plans_held.items():
                 if plan and isinstance(agent, Household):
                     # A budget includes what is put by for the long term, as a share of it.
-                    spent = max(1 - saving[agent.group_rank - 1], 0.01)
+                    spent = max(1 - saving[agent.group_rank - 1], 1e-9)
                     budgets[agent.row] = plan["spending"] * daily / spent
         return budgets
 
     def _planned(self, usual: Callable[[Firm], float], firm: Firm, answer: str) -> float:
         plan = self.minds.plan_of(firm) if self.is_following else None
-        return plan[answer] / 100 if plan else usual(firm)
+        return plan[answer] / questions.USUAL if plan else usual(firm)
 
     @replaces(Supply.target_price)
     def _price(self, usual: Callable[[Firm], float], firm: Firm) -> float:
