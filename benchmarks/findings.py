@@ -2,18 +2,23 @@
 
 Usage: python benchmarks/findings.py distil OUT URL NAME      for each model; 25 minutes for a 3B
        python benchmarks/findings.py direct OUT URL NAME      10 minutes
+       python benchmarks/findings.py example OUT NAME         notebooks/smollm3.zip, from that
        python benchmarks/findings.py grant|boom|notice OUT    from the stand-ins in OUT, no model
 
 URL is that of an OpenAI-compatible server, and NAME the model that it serves.
+benchmarks/findings.zip holds the stand-ins of the page, and their answers: unpack it as OUT.
 """
 
 import logging
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
 
 import econevents as ee
+from econevents.runs.tape import Tape
 from econevents.studies import distil
 
 SMALL = {"map": "generated", "residents": 10, "arrivals_per_hour": 0.25}
@@ -92,6 +97,17 @@ def direct(out, url, name):
     print(f"Tokens a resident-day: {plans / 140:.0f}; hourly, {hourly.prompt_tokens[0] / 140:,.0f}")
 
 
+def example(out, name):
+    """The direct run's first town, with its other arms' replies, as the notebook opens it."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"model": f"openai/{name}", "plans": True, "llm": ee.LLM(replay_only=True)}
+        run = ee.Simulation("pokhara", out=Path(folder, "smollm3"), **settings, **SMALL)
+        for tape in sorted(Path(out, name).glob("direct/runs/seed-0/*/[0-9]*/tape.sqlite")):
+            Tape(run.path).inherit(Tape(tape.parent))
+        run.run("2w")
+        shutil.make_archive(str(Path(out, "smollm3")), "zip", folder)
+
+
 def stand_ins(out, scenario):
     return {path.parts[-3]: path for path in sorted(Path(out).glob(f"*/{scenario}/stand-in.json"))}
 
@@ -161,4 +177,4 @@ def notice(out):
 if __name__ == "__main__":
     pd.set_option("display.width", 160, "display.max_columns", 20)
     steps = {"distil": distil_all, "direct": direct, "grant": grant, "boom": boom, "notice": notice}
-    steps[sys.argv[1]](*sys.argv[2:])
+    (steps | {"example": example})[sys.argv[1]](*sys.argv[2:])

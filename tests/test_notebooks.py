@@ -21,6 +21,7 @@ SETTINGS = {
     "5-own-town": SHORT | {"MAP": "helsinki", "RESIDENTS": 30, "ARRIVALS_PER_HOUR": 0.5},
     "6-fit-and-levy": {"EXAMPLES": str(FOLDER.parent / "docs" / "examples")}
     | {"RUNS": 12, "DRAWS": 2, "UNTIL": "2025-01-08", "WORKERS": 1},
+    "7-real-model": {"ARCHIVE": str(FOLDER / "smollm3.zip")},
 }
 
 
