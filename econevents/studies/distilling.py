@@ -240,7 +240,7 @@ def _telling(pool: list[Situation], count: int, fitted: Imitation | None) -> lis
         inverse = np.linalg.inv(inputs.T @ inputs + np.eye(inputs.shape[1]))
         parts = [np.ones(len(pool)), ((inputs @ inverse) * inputs).sum(axis=1).round(9)]
     if fitted:
-        strange = [fitted.terms.unfamiliar(each) for each in pool]
+        strange = [fitted.terms.unfamiliar(each, fitted.terms.inputs(each)) for each in pool]
         parts.append(np.array([*map(bool, strange)], float))
     weights = np.sum([part / part.sum() for part in parts if part.any()], axis=0)
     rows = np.random.default_rng(0).choice(len(pool), count, False, weights / weights.sum())

@@ -116,9 +116,10 @@ class Plans(Part):
             return
         if minds.model and not minds.plans:
             raise InputError("Here a model can only make plans. Leave `plans` on.")
-        self.is_following, supply = bool(minds.plans_held), world.part(Supply)
+        held, supply = minds.plans_held, world.part(Supply)
+        self.is_following = bool(held)
         for household in world.part(Residents).households:
-            plan = minds.plan_of(household)
+            plan = held.get(household)
             household.willing = plan["work_days"] / _FULL_TIME if plan else 1.0
         for firm in self._firms:
             if plan := minds.plan_of(firm):
@@ -138,11 +139,11 @@ class Plans(Part):
         if self.is_following:
             saving = self.world.part(Structure).shares.saving.tolist()
             daily = self.world.minor_units / WEEK_DAYS
+            # A budget includes what is put by for the long term, as a share of it.
+            factors = [daily / max(1 - share, 1e-9) for share in saving]
             for agent, plan in self.minds.plans_held.items():
                 if plan and isinstance(agent, Household):
-                    # A budget includes what is put by for the long term, as a share of it.
-                    spent = max(1 - saving[agent.group_rank - 1], 1e-9)
-                    budgets[agent.row] = plan["spending"] * daily / spent
+                    budgets[agent.row] = plan["spending"] * factors[agent.group_rank - 1]
         return budgets
 
     def _planned(self, usual: Callable[[Firm], float], firm: Firm, answer: str) -> float:

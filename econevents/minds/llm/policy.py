@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from string import Template
 from typing import Any
 
@@ -36,7 +36,6 @@ from econevents.minds.llm.tools import (
     as_data,
     chosen,
     offer,
-    quoted,
     tool_of,
 )
 from econevents.minds.thinker import TRAITS, Experience, Headline, Reflection, Thinker
@@ -46,6 +45,8 @@ from econevents.runs.tape import STAND_IN
 _SHORT = 30 * MINUTE
 _MOST_FOUND = 8
 _PLANNING_HOUR = 2
+_seconds = lru_cache(seconds)
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _ALTER_PLANS = {
     "model",
     "temperature",
@@ -246,14 +247,14 @@ class Minds(MindsParameters):
         brief: Callable[[Any], plans.Briefing],
         every: int,
     ) -> None:
-        world, luck = self.world, self.world._luck
+        world, luck, held = self.world, self.world._luck, self.plans_held
         for agent in agents:
-            if agent in self.plans_held:
+            if agent in held:
                 raise ScenarioError(
                     f"{agent.id} is asked for two plans, and can hold one. To add a question, "
                     "react to its Briefing and add to the `answers`."
                 )
-            self.plans_held[agent] = earlier.get(agent, {})
+            held[agent] = earlier.get(agent, {})
             is_due = agent not in earlier or world.now >= self.decided_at.get(agent, -every) + every
             if (is_due or agent in self.plans_outdated) and agent not in self.episodes:
                 self.decided_at[agent] = world.now
@@ -282,7 +283,7 @@ class Minds(MindsParameters):
             return
         if imitation := self.stand_in._contents.kinds.get(situation.kind()):
             plan, strange = imitation.answer(situation, self.stand_in_draw, seed)
-            after = seconds(self.think_time)
+            after = _seconds(self.think_time)
             self.world.schedule(self._imitate, agent, situation.name, plan, strange, after=after)
         elif not self.model:
             raise InputError(
@@ -294,14 +295,17 @@ class Minds(MindsParameters):
     def _imitate(
         self, world: World, agent: Agent, name: str, plan: dict[str, int], strange: str | None
     ) -> None:
-        self._adopt(agent, **plan)
+        if agent in self.plans_held:
+            self.plans_held[agent] = plan
         self.plans_imitated, self.plans_unfamiliar = (
             self.plans_imitated + 1,
             self.plans_unfamiliar + bool(strange),
         )
         problem = strange and f"Outside what the stand-in saw: {strange}"[:500]
         when = (self.decided_at[agent], 1, 1)
-        self.decisions.add(agent.id, STAND_IN, None, name, quoted(plan), None, problem, *when, 0, 0)
+        self.decisions.add(
+            agent.id, STAND_IN, None, name, _compact(plan), None, problem, *when, 0, 0
+        )
 
     def _adopt(self, agent: Agent, /, **plan: int) -> None:
         if agent in self.plans_held:

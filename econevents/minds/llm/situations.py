@@ -107,18 +107,14 @@ class Situation(NamedTuple):
     def unit_of(self, name: str) -> float:
         return self.unit if name in self.amounts else 1
 
-    def _basis(self) -> tuple[list[float], list[float]]:
+    def basis(self) -> tuple[list[float], list[float]]:
         """An answer that is also a fact, such as a price, is learnt as a change."""
         return [self.facts.get(n, 0) for n in self.limits], [*map(self.unit_of, self.limits)]
 
     def learnt(self, plans: NDArray[Any]) -> NDArray[np.float64]:
         """Plans, a column for each answer, on the scale on which a stand-in learns them."""
-        origins, units = self._basis()
+        origins, units = self.basis()
         return np.asarray((plans - np.array(origins, float)) / units)
-
-    def plans(self, learnt: NDArray[np.float64]) -> NDArray[np.float64]:
-        origins, units = self._basis()
-        return learnt * units + origins
 
     def scale_of(self, answer: str) -> str:
         if answer in self.facts:

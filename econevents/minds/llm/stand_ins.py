@@ -1,8 +1,13 @@
 """A stand-in for a model's plans: data that `distil` has fitted, and the answers that they give."""
 
-from collections.abc import Mapping
+import math
+import struct
+from bisect import bisect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import shake_128
+from itertools import accumulate
+from operator import mul
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -39,32 +44,34 @@ class Terms(_Data):
     bent: list[Annotated[int, Field(ge=0)]]
     knots: list[float]
 
-    @cached_property
-    def _arrays(self) -> tuple[Floats, Floats, NDArray[np.intp], Floats]:
-        lows, highs, knots = map(np.array, (self.lows, self.highs, self.knots))
-        return lows, highs, np.array(self.bent, int), knots
-
-    def inputs(self, situation: Situation) -> Floats:
+    def inputs(self, situation: Situation) -> list[float]:
         numbers, texts = situation.numbers(), situation.texts()
-        return np.array([*map(numbers.get, self.facts), *(t in texts for t in self.texts)], float)
+        return [*map(numbers.__getitem__, self.facts), *[float(t in texts) for t in self.texts]]
 
-    def of(self, inputs: Floats) -> Floats:
+    @cached_property
+    def _reach(self) -> list[tuple[float, float]]:
+        return [(2 * a - b, 2 * b - a) for a, b in zip(self.lows, self.highs, strict=True)]
+
+    def of(self, inputs: Iterable[float]) -> list[float]:
         """A slope is followed as far again as the range over which it was seen."""
-        lows, highs, bent, knots = self._arrays
-        inputs = np.minimum(np.maximum(inputs, 2 * lows - highs), 2 * highs - lows)
-        return np.concatenate([[1], inputs, np.maximum(inputs[bent] - knots, 0)])
+        near = _clipped(inputs, self._reach)
+        bends = zip(self.bent, self.knots, strict=True)
+        return [1, *near, *[near[at] - knot if near[at] > knot else 0 for at, knot in bends]]
 
-    def within(self, inputs: Floats) -> Floats:
+    def within(self, inputs: Iterable[float]) -> list[float]:
         """The first terms, as near to these inputs as anything that was seen."""
-        lows, highs, _, _ = self._arrays
-        return np.concatenate([[1], np.minimum(np.maximum(inputs, lows), highs)])
+        return [1, *_clipped(inputs, zip(self.lows, self.highs, strict=True))]
 
-    def unfamiliar(self, situation: Situation) -> str | None:
+    @cached_property
+    def _familiar(self) -> list[tuple[str, float, float]]:
+        ends = zip([*self.facts, *self.texts], self.lows, self.highs, strict=True)
+        return [(n, a - (far := _MARGIN * (b - a) + 1e-5), b + far) for n, a, b in ends]
+
+    def unfamiliar(self, situation: Situation, inputs: list[float]) -> str | None:
         """A fact or a text that lies outside what was seen."""
-        (lows, highs, _, _), inputs = self._arrays, self.inputs(situation)
-        beyond = np.maximum(lows - inputs, inputs - highs) > _MARGIN * (highs - lows) + 1e-5
-        if beyond.any():
-            return [*self.facts, *self.texts][beyond.argmax()]
+        for (name, low, high), value in zip(self._familiar, inputs, strict=True):
+            if not low <= value <= high:
+                return name
         return next((text for text in situation.texts() if text not in self.texts), None)
 
 
@@ -76,14 +83,15 @@ class Imitation(_Data):
     means: list[list[list[float]]]
     """For the fit and then each refit: a row for each answer, and a column for each term."""
     spreads: list[list[float]]
-    least_spreads: list[float]
+    least_spreads: list[Annotated[float, Field(gt=0)]]
     misses: Annotated[list[list[float]], Field(min_length=1)]
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         terms, answers = self.terms, len(self.answers)
         inputs, bends = len(terms.facts) + len(terms.texts), len(terms.bent)
-        found = [each.shape for each in self._arrays]
+        tables: list[Any] = [self.means, self.spreads, self.least_spreads, self.misses]
+        found = [np.shape(table) for table in tables]
         found += [(len(terms.lows),), (len(terms.highs),), (len(terms.knots),)]
         wanted = [(len(self.means), answers, 1 + inputs + bends), (answers, 1 + inputs), (answers,)]
         wanted += [(len(self.misses), answers), (inputs,), (inputs,), (bends,)]
@@ -92,40 +100,67 @@ class Imitation(_Data):
         return self
 
     @cached_property
-    def _arrays(self) -> list[Floats]:
-        return [*map(np.array, (self.means, self.spreads, self.least_spreads, self.misses))]
+    def _ranked(self) -> list[tuple[list[float], list[float]]]:
+        """Each answer's misses in order, and their running sums."""
+        columns = [sorted(column) for column in zip(*self.misses, strict=True)]
+        return [(column, [0, *accumulate(column)]) for column in columns]
 
-    def plans(self, situation: Situation, chances: Floats, draw: int = 0) -> Floats:
-        """A plan for each row of `chances`, which has a column more than there are answers."""
-        means, spreads, least, misses = self._arrays
-        inputs = self.terms.inputs(situation)
-        # These sums are not by BLAS, whose rounding varies.
-        mean = (means[draw % len(means)] * self.terms.of(inputs)).sum(axis=1)
-        scale = np.maximum((spreads * self.terms.within(inputs)).sum(axis=1), least)
-        lows, highs = np.array([*situation.limits.values()], float).T
-        possible = _within(situation.plans(mean + scale * misses), lows, highs)
-        picked = possible[(chances[:, 0] * len(misses)).astype(int)]
-        # Rounded at random, so that a small change still moves the mean.
-        return np.asarray(np.floor(picked + chances[:, 1:]).clip(lows, highs))
+    def _chooser(
+        self, situation: Situation, inputs: list[float], draw: int
+    ) -> Callable[[Sequence[float]], list[int]]:
+        """What makes a plan from chances, of which it takes one more than there are answers."""
+        # In plain Python, which for so few numbers is faster than NumPy.
+        terms, near, shapes = self.terms.of(inputs), self.terms.within(inputs), []
+        fit = zip(self.means[draw % len(self.means)], self.spreads, self.least_spreads, strict=True)
+        own = zip(*situation.basis(), situation.limits.values(), self._ranked, strict=True)
+        for (slopes, spreads, least), (origin, unit, ends, ranked) in zip(fit, own, strict=True):
+            mean, scale = sum(map(mul, slopes, terms)), max(sum(map(mul, spreads, near)), least)
+            shapes.append(_shape(origin + unit * mean, unit * scale, *ends, *ranked))
+
+        def plan(chances: Sequence[float]) -> list[int]:
+            misses = self.misses[int(chances[0] * len(self.misses))]
+            return [shape(*luck) for shape, *luck in zip(shapes, misses, chances[1:], strict=True)]
+
+        return plan
+
+    def plans(self, situation: Situation, chances: Floats) -> Floats:
+        """The best fit's plan for each row of `chances`."""
+        plan = self._chooser(situation, self.terms.inputs(situation), 0)
+        return np.array([*map(plan, chances.tolist())], float)
 
     def answer(
         self, situation: Situation, draw: int, seed: int
     ) -> tuple[dict[str, int], str | None]:
         """A plan, and what in the situation was unfamiliar, if anything."""
-        bits = shake_128(seed.to_bytes(8)).digest(4 * (1 + len(self.answers)))
-        (plan,) = self.plans(situation, np.frombuffer(bits, "<u4")[None] / 2**32, draw).astype(int)
-        return dict(zip(self.answers, plan.tolist(), strict=True)), self.terms.unfamiliar(situation)
+        inputs, count = self.terms.inputs(situation), 1 + len(self.answers)
+        bits = struct.unpack(f"<{count}I", shake_128(seed.to_bytes(8)).digest(4 * count))
+        plan = self._chooser(situation, inputs, draw)([each / 2**32 for each in bits])
+        return dict(zip(self.answers, plan, strict=True)), self.terms.unfamiliar(situation, inputs)
 
 
-def _within(values: Floats, lows: Floats, highs: Floats) -> Floats:
-    """Each column inside its limits, with the mean that it had. Clipping alone would move that."""
-    clipped = np.minimum(np.maximum(values, lows), highs)
-    if (clipped == values).all():
-        return values
-    wanted, mean = values.mean(axis=0).clip(lows, highs), clipped.mean(axis=0)
-    end = np.where(wanted < mean, lows, highs)
-    kept = np.divide(wanted - end, mean - end, out=np.ones_like(mean), where=mean != end)
-    return np.asarray(end + (clipped - end) * kept)
+def _clipped(values: Iterable[float], ends: Iterable[tuple[float, float]]) -> list[float]:
+    pairs = zip(values, ends, strict=True)
+    return [low if x < low else min(x, high) for x, (low, high) in pairs]
+
+
+def _shape(
+    centre: float, scale: float, low: int, high: int, misses: list[float], sums: list[float]
+) -> Callable[[float, float], int]:
+    """From a miss to an answer within its limits, with its mean. Clipping alone would move that."""
+    under, upto = bisect(misses, (low - centre) / scale), bisect(misses, (high - centre) / scale)
+    count = len(misses)
+    inside = centre * (upto - under) + scale * (sums[upto] - sums[under])
+    clipped = (low * under + inside + high * (count - upto)) / count
+    wanted = min(max(centre + scale * sums[-1] / count, low), high)
+    end = low if wanted < clipped else high
+    kept = (wanted - end) / (clipped - end) if abs(clipped - wanted) > 1e-9 else 1
+
+    def answer(miss: float, chance: float) -> int:
+        exact = end + (min(max(centre + scale * miss, low), high) - end) * kept
+        # Rounded at random, so that a small change still moves the mean.
+        return min(max(math.floor(exact + chance), low), high)
+
+    return answer
 
 
 class HeldOut(_Data):
