@@ -73,10 +73,13 @@ def test_a_null_fork_makes_no_call_and_a_grant_pays_for_what_it_changed(town, se
 def test_a_checkpoint_with_decisions_pending_restores_exactly(town, server, command):
     server.repeatable = False
     sim = town(out="run").run("8h10m7s")
+    # Who is thinking depends on this server's replies, which depend on the order of the threads.
+    while not sim.world.part(Minds).episodes and sim.time < 10 * ee.HOUR:
+        sim.run(sim.time + 600)
     assert sim.world.part(Minds).episodes
-    stopped = sim.save("stopped")
+    stopped, moment = sim.save("stopped"), sim.time
     sim.run("11h")
-    assert sim.fork("8h10m7s").run().digest == sim.digest
+    assert sim.fork(moment).run().digest == sim.digest
     (stopped / "tape.sqlite").write_bytes(Path("run/tape.sqlite").read_bytes())
     assert command("resume", stopped, "--until", "11h", "--replay-only")["digest"] == sim.digest
 
