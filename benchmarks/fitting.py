@@ -122,7 +122,7 @@ def local(lakeside, arrivals, out):
     season = ee.Series(arrivals, totals_per="1d", mean=1, mean_in=2018)
     town = {"map": lakeside, "currency": "NPR", "resolution": "daily", "scale": 0.05}
     town |= {"start_date": "2018-01-01", "season": season}
-    truth = {"staffing_weeks": 9, "price_rise_weeks": 3, "discounting": 0.35, "slack": 0.15}
+    truth = {"staffing_weeks": 9, "occupancy": 0.45, "discounting": 0.35, "slack": 0.15}
     run = ee.Simulation("local", seed=UNSEEN, **town, **truth).run("2020-07-01")
     shares = {"revenue": 0.01, "employment": 0.005, "price_index": 0.001}
     shares["sector_prices[lodging]"] = 0.005
@@ -132,7 +132,7 @@ def local(lakeside, arrivals, out):
     data["value"] = np.random.default_rng(0).normal(data["value"], data["se"])
     start = time.perf_counter()
     fit = ee.fit(
-        "local", data, list(truth), runs=140, hold_out_from="2020-01", workers=2, out=out, **town
+        "local", data, list(truth), runs=100, hold_out_from="2020-01", workers=2, out=out, **town
     )
     minutes, found = (time.perf_counter() - start) / 60, fit.parameters().assign(truth=truth)
     print(f"{fit}\n{found.drop(columns='note')}\n{fit.forecasts()}\n{minutes:.1f} minutes")
