@@ -31,8 +31,9 @@ PUBLIC = {
         TownAccounts Transfers Visitor Visitors Work
     """,
     "econevents.economy.national": """
-        Banking Briefings CentralBank Firm FirmRules Firms GoodsMarket Household HouseholdRules
-        IncomeTax JobMarket NationalAccounts People
+        Banking Border Briefings BusinessCycle CentralBank ExchangeRate Expectations Firm FirmRules
+        Firms GoodsMarket Habits Household HouseholdRules IncomeTax JobMarket LabourHoarding
+        NationalAccounts NeuralPolicy People Remittances SideWork SpendingShocks TimeToBuild
     """,
     "econevents.society": """
         Born Conversations Councillor Councils Demography Feed Heard Invited Network Posting
@@ -46,8 +47,8 @@ PUBLIC = {
         Climate Located Map Place Region Router Settlement Settler Streets Walker load_map
     """,
     "econevents.analysis": """
-        Activity difference_in_differences event_study flow_matrix gini panel_of quintiles
-        rank_correlation replications_needed
+        Activity cycle_moments difference_in_differences event_study flow_matrix gini panel_of
+        quintiles rank_correlation replications_needed
     """,
     "econevents.studies": """
         Arm Effect Fit Probe Study StudyResult calibrate compare_wordings distil effect fit grid

@@ -35,6 +35,7 @@ SMALL = {
     "information": ("3d", {"villages": 2, "village_size": 10}),
     "local": ("26h", {"map": "generated:30", "scale": 0.05}),
     "macro": ("14mo", {"households": 10}),
+    "open_macro": ("14mo", {"households": 10}),
     "pokhara": ("26h", TOWN),
     "segregation": ("2mo", {"grid": 5}),
     "town": ("26h", TOWN),

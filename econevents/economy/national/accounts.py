@@ -11,7 +11,7 @@ from econevents.economy.national.goods import GoodsMarket
 from econevents.economy.national.jobs import JobMarket
 from econevents.economy.national.month import Stage, hold
 from econevents.economy.national.people import People
-from econevents.engine.declarations import metric, on
+from econevents.engine.declarations import metric, on, step
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
@@ -55,6 +55,16 @@ class NationalAccounts(Part):
         deflator = world.part(People).first_wage / self.history[-1].wage
         self.profits[news.firm.strategy] -= round(wages * deflator)
 
+    @step
+    def net_exports(self) -> int:
+        """What the month's sales abroad brought, less what its imports cost."""
+        return 0
+
+    @step
+    def mixed_income(self) -> int:
+        """What households earned in the month by selling their own produce."""
+        return 0
+
     def _close(self, world: World) -> None:
         firms, totals, balances = world.part(Firms).active, _totals(world), _by_sector(world)
         change = {name: total - self.before[name] for name, total in totals.items()}
@@ -63,8 +73,8 @@ class NationalAccounts(Part):
         surplus = sum([firm.sales - firm.wages for firm in firms]) - self.failed_wages + stocked
         income = sum([household.income for household in world.agents(Household)])
         self.month = {
-            "spending": change["consumption"] + change["investment"] + stocked,
-            "income": change["wages"] + surplus,
+            "spending": change["consumption"] + change["investment"] + stocked + self.net_exports(),
+            "income": change["wages"] + surplus + self.mixed_income(),
             "real": change["output"] * world.part(People).first_wage,
             "saving": 1 - change["consumption"] / max(income, 1),
             "investment": change["investment"],
@@ -107,12 +117,12 @@ class NationalAccounts(Part):
 
     @metric(money=True)
     def gdp(self, world: World) -> float | None:
-        """GDP: the month's consumption, investment and change in unsold goods."""
+        """GDP: the month's consumption, investment, change in unsold goods and net exports."""
         return self.month.get("spending")
 
     @metric(money=True)
     def gdp_by_income(self, world: World) -> float | None:
-        """The month's wages and gross operating surplus."""
+        """The month's wages, gross operating surplus and income from self-employment."""
         return self.month.get("income")
 
     @metric(money=True, leads=True)

@@ -177,11 +177,15 @@ class FirmRules(Part):
         excess *= 1 - self.wage_rigidity * (excess < 0)
         return firm.wage * (1 + firm.random("wage").uniform(0, self.wage_step * excess))
 
+    def output_wanted(self, firm: Firm) -> float:
+        """The pieces that would meet the demand that it expects, and begin to mend its stock."""
+        expected = self.forecasts[firm].soon
+        return max(0.0, expected + _RESTOCKS * (STOCK_MONTHS * expected - firm.stock.balance))
+
     @step
     def choose_staff(self, firm: Firm) -> int:
         """Move towards the labour that meets demand and mends the stock."""
-        expected = self.forecasts[firm].soon
-        output = max(0.0, expected + _RESTOCKS * (STOCK_MONTHS * expected - firm.stock.balance))
+        output = self.output_wanted(firm)
         needed = (output / max(firm.makes(1), 1e-9)) ** (1 / (1 - CAPITAL_SHARE))
         change = _REHIRES * (needed - firm.labour()) / HOURS
         limit = max(1.0, 0.2 * len(firm.staff))

@@ -16,7 +16,7 @@ from econevents.economy.national.people import (
     first_investment_rate,
     require_model,
 )
-from econevents.engine.declarations import action, flow, metric, param, record
+from econevents.engine.declarations import action, flow, metric, param, record, step
 from econevents.engine.errors import InputError
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
@@ -164,13 +164,18 @@ class Firms(Part):
         Minds.of(self.world).conclude(firm)
         return None
 
+    @step
+    def choose_output(self, firm: Firm) -> float:
+        """The pieces that a firm makes this month: all that its staff and capital can."""
+        return firm.makes(firm.labour())
+
     def _produce(self, world: World) -> None:
         for firm in self.active:
             before = self.luck.get(firm, 0.0)
             shock = firm.random("productivity").normal(0, self.productivity_shock)
             self.luck[firm] = now = _LUCK_PERSISTENCE * before + shock
             firm.productivity *= exp(now - before)
-            firm.output = round(firm.makes(firm.labour()))
+            firm.output = round(self.choose_output(firm))
             worn = round(firm.capital.balance * self.depreciation / 12) * self.investment
             world.post(
                 [

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from econevents.economy.national.agents import Buyer, Firm, Household
 from econevents.economy.national.banking import Banking
 from econevents.economy.national.firms import Firms
-from econevents.economy.national.month import Stage, hold
-from econevents.engine.declarations import flow, param
+from econevents.economy.national.month import MarketClosed, MarketOpening, Stage, hold
+from econevents.engine.declarations import flow, param, step
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -55,16 +55,18 @@ class GoodsMarket(Part):
         budgets = {firm: self._finance(firm) for firm in firms.active}
         for firm in firms.active:
             firm.offered, firm.demand, firm.sales = firm.stock.balance, 0, 0
+        world.announce(MarketOpening())
         for buyer in sorted(world.agents(Buyer), key=lambda each: each.random("turn").uniform()):
             self._shop_around(buyer, firms.active)
             if isinstance(buyer, Household):
                 budget = int(buyer.consume * buyer.deposit.balance)
-                buyer.bought, _ = self._buy(buyer, budget, firms.used, "consumption")
+                buyer.bought, _ = self.spend(buyer, budget, firms.used, "consumption")
             elif isinstance(buyer, Firm):
-                self._buy(buyer, budgets[buyer][0], buyer.capital, "investment")
-                _, buyer.researched = self._buy(buyer, budgets[buyer][1], firms.used, "research")
+                self.spend(buyer, budgets[buyer][0], buyer.capital, "investment")
+                _, buyer.researched = self.spend(buyer, budgets[buyer][1], firms.used, "research")
         for firm in firms.active:
             firms.discover(firm)
+        world.announce(MarketClosed())
 
     def _finance(self, firm: Firm) -> tuple[int, int]:
         """What it can afford of its plans for capital and for research."""
@@ -83,15 +85,20 @@ class GoodsMarket(Part):
         if other not in known and new.stock.balance and (better or draw < _DRIFTS):
             known[place] = other
 
-    def _buy(self, buyer: Buyer, budget: int, destination: Account, kind: str) -> tuple[int, int]:
-        """Spread a budget by price. What a supplier cannot sell, the next ones are asked for.
+    @step
+    def spend(self, buyer: Buyer, budget: int, destination: Account, kind: str) -> tuple[int, int]:
+        """Spend a budget at the buyer's suppliers. Returns the pieces bought, and their cost."""
+        firms = self.world.part(Firms).active
+        sellers = [firms[place] for place in buyer.suppliers]
+        return self._sell(sellers, buyer.deposit, budget, destination, kind)
 
-        Returns the pieces bought, and their cost.
-        """
+    def _sell(
+        self, firms: Sequence[Firm], payer: Account, budget: int, destination: Account, kind: str
+    ) -> tuple[int, int]:
+        """Spread a budget by price. What a firm cannot sell, the next ones are asked for."""
         if not (left := budget):
             return 0, 0
-        firms, post = self.world.part(Firms).active, self.world.post
-        sellers = sorted([firms[place] for place in buyer.suppliers], key=lambda firm: firm.price)
+        sellers, post = sorted(firms, key=lambda firm: firm.price), self.world.post
         cheapest, power = sellers[0].price, 1 - self.price_elasticity
         weights = [(firm.price / cheapest) ** power for firm in sellers]
         bought = 0
@@ -101,7 +108,7 @@ class GoodsMarket(Part):
             if pieces := min(wanted, firm.stock.balance):
                 cost = pieces * firm.price
                 goods = (firm.stock, destination, pieces, kind)
-                if post([(buyer.deposit, firm.deposit, cost, kind), goods]).reason is None:
+                if post([(payer, firm.deposit, cost, kind), goods]).reason is None:
                     firm.sales += cost
                     left, bought = left - cost, bought + pieces
         return bought, budget - left

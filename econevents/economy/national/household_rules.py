@@ -1,4 +1,4 @@
-"""The four rules by which a household may plan: LEN, CATS, a learner, and an adaptive one."""
+"""The rules by which a household may plan: LEN, CATS, a learner, chance, and an adaptive one."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -9,6 +9,7 @@ from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.month import HOURS
 from econevents.economy.national.people import People
 from econevents.engine.declarations import on, param, step
+from econevents.engine.errors import InputError
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import MONTH
@@ -20,7 +21,7 @@ Plan = tuple[float, float]
 """The shares of time to offer, and of money to spend."""
 
 _EXPONENT = 0.1
-_CHOICES = list(product((1.0, 0.75, 0.5, 0.0), (0.5, 0.35, 0.65)))
+CHOICES = list(product((1.0, 0.75, 0.5, 0.0), (0.5, 0.35, 0.65)))
 _TOIL = 0.3
 _LAID_OFF = "I lost my job."
 _REMEMBERS = 1 / 12
@@ -43,7 +44,7 @@ class HouseholdRules(Part):
 
     An `adaptive` household spends the income that it expects, and a share of its savings beyond a
     target. Under `len` and `cats`, the richer work less, and spending is a fixed function of money
-    and income. A `learner` tries plans, and keeps to those that have paid.
+    and income. A `learner` tries plans, and keeps to those that have paid, and `random` draws one.
 
     It needs `People` and `CentralBank`. With `Memories`, `Persona` and `Sentiment`, an adaptive
     household also has a past, a thrift of its own and a mood. Leaving one out is like switching it
@@ -63,8 +64,16 @@ class HouseholdRules(Part):
     )
 
     outlooks: dict[Household, Outlook] = {}
-    learner: Learner = Learner(len(_CHOICES))
+    learner: Learner = Learner(len(CHOICES))
     """One table for all, since a single household has too few months to learn from."""
+
+    def build(self, world: World) -> None:
+        policy = world.params.policy or ()
+        if "neural" in policy and "network" not in world.scenario.parameters:
+            raise InputError(
+                "policy has 'neural', which needs the part NeuralPolicy. Use open_macro, or extend "
+                "this scenario with that part."
+            )
 
     @on(Choosing)
     def _plan(self, world: World, news: Choosing) -> None:
@@ -79,7 +88,12 @@ class HouseholdRules(Part):
     @step
     def choose_plan(self, household: Household) -> Plan:
         """How much to work and to spend, by the household's policy."""
-        rules = {"len": self._len, "cats": self._cats, "learner": self._learn}
+        rules = {
+            "len": self._len,
+            "cats": self._cats,
+            "learner": self._learn,
+            "random": self._guess,
+        }
         return rules.get(household.policy, self._adapt)(household)
 
     def _work_by_wealth(self, household: Household) -> float:
@@ -99,13 +113,19 @@ class HouseholdRules(Part):
         means = max(1, household.deposit.balance + household.income)
         return self._work_by_wealth(household), 1 - kept / means
 
-    def _learn(self, household: Household) -> Plan:
-        """The reward is the log of consumption, less the toil of the hours worked."""
+    @step
+    def reward(self, household: Household) -> float:
+        """What learners seek: the log of last month's consumption, less the toil of its work."""
         toil = _TOIL * household.work**2 * (household.employer is not None)
-        reward = log((1 + household.bought) / (100 + 100 * household.skill)) - toil
+        return log((1 + household.bought) / (100 + 100 * household.skill)) - toil
+
+    def _learn(self, household: Household) -> Plan:
         months = household.deposit.balance / max(household.income, 1)
         state = (household.employer is not None, min(3, int(2 * months)))
-        return _CHOICES[self.learner.choose(household, state, reward)]
+        return CHOICES[self.learner.choose(household, state, self.reward(household))]
+
+    def _guess(self, household: Household) -> Plan:
+        return household.random("plan").choice(CHOICES)
 
     def _adapt(self, household: Household) -> Plan:
         """Spend the income expected, and a share of the savings beyond a target."""

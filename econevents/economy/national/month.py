@@ -23,5 +23,13 @@ class Stage(IntEnum):
     ACCOUNTS = -1
 
 
+class MarketOpening:
+    """Announced when wages, interest and tax have been paid, just before anyone buys."""
+
+
+class MarketClosed:
+    """Announced when everyone has bought, before the month's accounts are drawn up."""
+
+
 def hold(world: World, stage: Stage, method: Callable[[World], None]) -> None:
     world.schedule(method, at=(world.now // MONTH + 1) * MONTH + stage)

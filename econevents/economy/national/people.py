@@ -15,7 +15,7 @@ from econevents.engine.world import World
 from econevents.minds import Minds
 from econevents.minds.llm.prompts import Share
 
-Policy = Literal["adaptive", "len", "cats", "learner", "plain", "full"]
+Policy = Literal["adaptive", "len", "cats", "learner", "neural", "random", "plain", "full"]
 Weight = Annotated[float, Field(gt=0)]
 _LOMAX_SHAPE = 8
 _TOP_WAGE = 950

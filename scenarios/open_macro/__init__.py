@@ -1,0 +1,41 @@
+"""A national economy with business cycles and a border, fitted to the United States of 1959-89.
+
+It is `macro`, with more parts and other settings. docs/open-macro.md describes them.
+"""
+
+import econevents as ee
+from econevents.economy import national
+
+from .studies import STUDIES
+
+scenario = ee.Scenario(
+    *ee.load("macro").parts,
+    national.NeuralPolicy,
+    # A shock with no memory, and what carries it on.
+    national.SpendingShocks,
+    national.Habits,
+    national.LabourHoarding,
+    national.TimeToBuild,
+    national.Expectations,
+    # The border.
+    national.ExchangeRate,
+    national.Border,
+    national.Remittances,
+    national.SideWork,
+    national.BusinessCycle,
+    name="open_macro",
+    studies=STUDIES,
+    pulse="1mo",
+    reflect_every="3mo",
+    memory_half_life="1y",
+    households=200,
+    # The United States' means.
+    inflation_target=0.048,
+    world_inflation=0.048,
+    natural_unemployment=0.06,
+    # Set by trial, with the fitted moments in view.
+    credit_limit=0.4,
+    investment_speed=0.003,
+    productivity_shock=0.008,
+    wage_step=0.012,
+)

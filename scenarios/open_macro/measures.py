@@ -1,0 +1,53 @@
+"""What the studies of `open_macro` measure in each run, beyond what those of `macro` do."""
+
+from statistics import fmean
+
+import econevents as ee
+from econevents.economy.national import BusinessCycle
+
+from ..macro import measures
+from ..macro.measures import FORK, YEAR, yearly
+
+
+def cycle(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
+    """The moments since the warm-up."""
+    return run.world.part(BusinessCycle).found
+
+
+def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
+    """As for `macro`, over all years, with persistence and the reward that learners seek."""
+    jobless = yearly(run)["unemployment"]
+    rewards = run.table("metrics").query("metric == 'reward'")["value"]
+    return measures.regularities(run, control) | {
+        "persistence_of_unemployment": measures.correlation(jobless, jobless.shift()),
+        "mean_reward": fmean(rewards),
+    }
+
+
+def responses(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
+    """Means over each year since the fork."""
+    names = ["unemployment", "saving_rate", "second_incomes"]
+    after = yearly(run).loc[ee.seconds(FORK) // YEAR :, names]
+    return {
+        f"{name}_in_year_{year}": value
+        for name in names
+        for year, value in enumerate(after[name], 1)
+    }
+
+
+def shares_of_before(run: ee.Simulation, control: ee.Simulation) -> dict[str, dict[int, float]]:
+    """Each year since the fork, over the mean of the three before it."""
+    rows = run.table("metrics").query("unit.isna() or unit == 'recipients'").query("time > 0")
+    years = rows.groupby([(rows["time"] - 1) // YEAR + 1, "metric"])["value"].mean().unstack()
+    fork = ee.seconds(FORK) // YEAR
+    names = {
+        "real_gdp": "gdp_against_before",
+        "real_imports": "imports_against_before",
+        "real_consumption": "consumption_against_before",
+        "consumption_per_household": "recipients_consumption_against_before",
+    }
+    shares = years.loc[fork + 1 :, [*names]] / years.loc[fork - 2 : fork, [*names]].mean()
+    return {
+        label: dict(zip(shares.index * YEAR, shares[name], strict=True))
+        for name, label in names.items()
+    }

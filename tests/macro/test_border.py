@@ -1,0 +1,147 @@
+"""The open economy's books close, and its exchange rate does what it should."""
+
+import pandas as pd
+import pytest
+from econevents_scenarios.open_macro.studies import LIKE_NEPAL
+
+import econevents as ee
+from econevents.economy.national import ExchangeRate, Remittances
+
+MONTH = ee.seconds("1mo")
+STOP = "remittance_flow=0"
+# A peg that is sterilised until it breaks, with every policy, and so tight that firms fail.
+HARSH = LIKE_NEPAL | {
+    "do": [f"{STOP}@8y", "import_price=1.5@12y", "regime='float'@15y"],
+    "sterilisation": 0.9,
+    "productivity_shock": 0.1,
+    "credit_limit": 0.02,
+    "innovators": 0.3,
+    "policy": {"adaptive": 5, "len": 1, "cats": 1, "learner": 1, "neural": 1, "random": 1},
+}
+
+
+@pytest.fixture(scope="module", params=[{}, HARSH], ids=["usual", "harsh"])
+def sim(request):
+    return ee.Simulation("open_macro", seed=2, households=60, **request.param).run("20y")
+
+
+@pytest.fixture(scope="module")
+def start():
+    return ee.Simulation("open_macro", seed=3, households=100, **LIKE_NEPAL).run("3y")
+
+
+def cents(sim, metric):
+    rows = sim.table("metrics").query("metric == @metric and time > 0")
+    return (rows.set_index(["time", "unit"])["value"] * 100).round().astype(int)
+
+
+def by_month(rows, values):
+    return values.groupby(rows["time"] // MONTH).sum().reindex(range(240), fill_value=0)
+
+
+def last_year(sim, metric, unit=None):
+    rows = sim.table("metrics").query("metric == @metric and time > @sim.time - 360 * 86400")
+    return (rows.query("unit == @unit") if unit else rows)["value"].mean()
+
+
+def test_gdp_with_net_exports_is_gdp_by_income_and_what_the_tables_say(sim):
+    assert len(cents(sim, "gdp")) == 240
+    assert cents(sim, "gdp").equals(cents(sim, "gdp_by_income"))
+    legs, goods = sim.table("transactions"), sim.table("goods")
+    signs = dict.fromkeys(["consumption", "investment", "research", "export", "tourism"], 1)
+    spent = by_month(legs, legs["amount"] * legs["kind"].map(signs | {"import": -1}))
+    into, out = (goods[side].str.endswith(".stock").astype(int) for side in ("taker", "giver"))
+    stocked = by_month(goods, goods["quantity"] * (into - out))
+    assert [*(spent + stocked * cents(sim, "price_level").to_numpy())] == [*cents(sim, "gdp")]
+    assert {"import", "export", "tourism"} <= {*legs["kind"]}
+    assert "side work" in {*goods["kind"]}
+
+
+def test_the_balance_of_payments_closes_in_the_ledger_each_month(sim):
+    legs, abroad = sim.table("transactions"), "exchange_rate.abroad"
+    inward = legs["amount"] * ((legs["payer"] == abroad).astype(int) - (legs["payee"] == abroad))
+    assert (by_month(legs, inward) == 0).all()
+    balance = cents(sim, "balance_of_payments").unstack()
+    assert (balance.sum(axis=1) == 0).all()
+    for kind in balance:
+        assert [*balance[kind]] == [*by_month(legs, inward * (legs["kind"] == kind))]
+    current = balance[["export", "tourism", "remittance", "import"]].sum(axis=1)
+    assert [*current] == [*cents(sim, "current_account")]
+    assert (cents(sim, "sector_balance").groupby("time").sum() == 0).all()
+
+
+def test_twenty_years_keep_the_promises(sim):
+    fork = ee.seconds("11y3d")
+    assert sim.verify()
+    assert sim.fork(fork).fork().run("20y").digest == sim.digest
+    same = f"habit={sim.world.params.habit}"
+    assert sim.fork(fork, do=same).run().digest == sim.digest
+    null = ee.effect(sim, at="19y", do=same, until="20y", futures=2).table().query("n == 2")
+    assert (null[["estimate", "low", "high"]] == 0).all(axis=None)
+
+
+def test_reserves_change_by_the_current_account_at_the_months_rate(start):
+    sim = start.fork(do=[STOP, "regime='float'"]).run("3y5mo")
+    exchange, before = sim.world.part(ExchangeRate), sim.metrics["reserves"]
+    now = sim.run("3y6mo").metrics
+    lost = 100 * now["current_account"] / (now["exchange_rate"] * exchange.world_prices)
+    assert now["exchange_rate"] > 1.2
+    assert (now["reserves"] - before) * exchange.first_gdp == pytest.approx(lost, abs=1)
+
+
+def test_under_a_peg_a_stop_lowers_consumption_imports_reserves_and_gdp(start):
+    usual, stopped = (start.fork(do=do).run("6y") for do in ([], STOP))
+    floated = start.fork(do=[STOP, "regime='float'"]).run("6y")
+    for metric in (["consumption_per_household", "recipients"], ["real_imports"], ["reserves"]):
+        assert last_year(stopped, *metric) < 0.8 * last_year(usual, *metric)
+    assert stopped.metrics["exchange_rate"] == 1
+    assert last_year(stopped, "real_gdp") < 0.9 * last_year(usual, "real_gdp")
+    assert last_year(floated, "real_gdp") > 0.95 * last_year(usual, "real_gdp")
+    assert last_year(floated, "real_consumption") < 0.9 * last_year(usual, "real_consumption")
+    flexible = start.fork(do=[STOP, "wage_rigidity=0", "wage_step=0.06"]).run("8y")
+    assert last_year(flexible, "real_gdp") > 1.1 * last_year(stopped.run("8y"), "real_gdp")
+
+
+def test_a_peg_gives_way_when_its_reserves_are_spent_unless_it_may_borrow(start):
+    broken = start.fork(do=[STOP, "sterilisation=1"]).run("6y")
+    path = broken.table("metrics").query("unit.isna()").pivot_table("value", "time", "metric")
+    assert (path["exchange_rate"][path["reserves"].shift().cummin() >= 0] == 1).all()
+    assert broken.metrics["exchange_rate"] > 1.5
+    held = start.fork(do=[STOP, "sterilisation=1", "least_reserves=None"]).run("6y").metrics
+    assert held["exchange_rate"] == 1
+    assert held["reserves"] < broken.metrics["reserves"] < 0
+
+
+def test_only_recipients_are_sent_money_and_it_is_not_taxed(start):
+    legs = start.table("transactions").query("kind == 'remittance' and time < @MONTH")
+    recipients = start.world.part(Remittances).recipients
+    assert {*legs["payee"]} == {each.deposit.id for each in recipients}
+    assert len(recipients) == 50
+    assert legs["amount"].sum() == pytest.approx(0.25 * start.world.part(ExchangeRate).first_gdp)
+    taxes = [start.fork(do=do).run("3y1mo").metrics["taxes"] for do in ([], STOP)]
+    assert taxes[0] == taxes[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("export_demand", "export"),
+        ("tourism_demand", "tourism"),
+        ("remittance_flow", "remittance"),
+        ("import_share", "import"),
+    ],
+)
+def test_each_flow_follows_a_series(name, kind):
+    table = pd.DataFrame({"time": ["0mo", "1mo", "2mo"], name: [0.1, 0, 0.2]})
+    sim = ee.Simulation("open_macro", households=50, regime="peg", **{name: ee.Series(table)})
+    first, second, third = cents(sim.run("3mo"), "balance_of_payments").unstack()[kind].abs()
+    assert second == 0
+    assert third / first == pytest.approx(2, rel=0.15)
+
+
+def test_dearer_imports_turn_spending_home(start):
+    usual, dear = (start.fork(do=do).run("3y1mo").metrics for do in ([], "import_price=2"))
+    share = usual["real_imports"] / (usual["real_consumption"] + usual["real_investment"])
+    # An elasticity of 1.5 weighs the share by 2 ** -0.5, and each piece costs twice as much.
+    expected = 2**-1.5 / (share * 2**-0.5 + 1 - share)
+    assert dear["real_imports"] / usual["real_imports"] == pytest.approx(expected, rel=0.05)
