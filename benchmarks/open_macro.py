@@ -33,14 +33,14 @@ FITTED = [
     ),
 ]
 RANGES = {
-    "spending_shock": (0, 0.08),
-    "habit": (0.5, 0.95),
-    "hiring_inertia": (0.5, 0.95),
-    "indexation": (0, 0.9),
-    "price_step": (0.015, 0.08),
-    "buffer_adjustment": (0.05, 0.3),
-    "sentiment_persistence": (0.7, 0.95),
-    "separation_rate": (0.02, 0.05),
+    "spending_shock": (0, 0.05),
+    "habit": (0.7, 0.92),
+    "hiring_inertia": (0.7, 0.93),
+    "indexation": (0.3, 0.9),
+    "price_step": (0.02, 0.08),
+    "buffer_adjustment": (0.12, 0.35),
+    "sentiment_persistence": (0.8, 0.95),
+    "separation_rate": (0.025, 0.045),
 }
 WARM_UP, FIRST_YEAR, RUNS = 5, 1959, 40
 
@@ -59,7 +59,7 @@ def fit(out):
     data = pd.DataFrame({"group": FITTED, "value": values.to_numpy()})
     # The data are one history, and the model's luck says how far that strays: so no error.
     data = data.assign(metric="moments", time=f"{WARM_UP + 31}y", se=0.0)
-    result = ee.fit("open_macro", data, RANGES, runs=240, workers=2, out=out)
+    result = ee.fit("open_macro", data, RANGES, runs=200, workers=2, out=out)
     print(result.parameters().to_string(), result.series().to_string(), sep="\n")
 
 

@@ -38,4 +38,9 @@ scenario = ee.Scenario(
     investment_speed=0.003,
     productivity_shock=0.008,
     wage_step=0.012,
+    # The fit's medians. The new parts have theirs as defaults.
+    buffer_adjustment=0.18,
+    price_step=0.046,
+    sentiment_persistence=0.86,
+    separation_rate=0.033,
 )

@@ -15,13 +15,11 @@ def cycle(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
 
 
 def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
-    """As for `macro`, over all years, with persistence and the reward that learners seek."""
-    jobless = yearly(run)["unemployment"]
+    """As for `macro`, less the bands that suit its target for inflation, and with the reward."""
+    found = measures.regularities(run, control)
     rewards = run.table("metrics").query("metric == 'reward'")["value"]
-    return measures.regularities(run, control) | {
-        "persistence_of_unemployment": measures.correlation(jobless, jobless.shift()),
-        "mean_reward": fmean(rewards),
-    }
+    kept = {name: value for name, value in found.items() if not name.startswith("years_of")}
+    return kept | {"mean_reward": fmean(rewards)}
 
 
 def responses(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:

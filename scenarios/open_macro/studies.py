@@ -10,7 +10,7 @@ from .measures import cycle, regularities, responses, shares_of_before
 
 WITHOUT: dict[str, dict[str, Any]] = {
     "habits": {"habit": 0},
-    "labour hoarding": {"hiring_inertia": 0, "effort_range": 0},
+    "labour hoarding": {"hiring_inertia": 0, "idle_time": 0, "extra_effort": 0},
     "time to build": {"building_months": 1},
     "indexation": {"indexation": 0},
 }
@@ -85,7 +85,6 @@ REGIMES = {
     "peg": [],
     "float": ["regime='float'"],
     "peg, wages can fall": ["wage_rigidity=0", "wage_step=0.06"],
-    "peg, money replaced": ["sterilisation=1"],
 }
 remittances = Study(
     "remittances",

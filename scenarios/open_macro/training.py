@@ -41,7 +41,7 @@ class Exploring(ee.Part):
         policy = self.world.part(NeuralPolicy)
         scores = policy.scores(household)
         option = household.random("option").pick(range(len(scores)), np.exp(scores - scores.max()))
-        reward = self.world.part(HouseholdRules).reward(household)
+        reward = self.world.part(HouseholdRules).learners_reward(household)
         self.lives.setdefault(household, []).append([*policy.senses(household), option, reward])
         return option
 
@@ -74,7 +74,8 @@ def train(rounds: int = 40, until: str = "6y", households: int = 100) -> str:
     """The text of a network's file. It begins as the policy that draws any plan."""
     network = as_json([np.zeros((inputs + 1, outputs)) for inputs, outputs in pairwise(SIZES)])
     settings = {"activation": "tanh", "learning_rate_init": 0.005, "random_state": 0}
-    critic, actor = MLPRegressor((32, 32), **settings), MLPClassifier(SIZES[1:-1], **settings)
+    critic = MLPRegressor(hidden_layer_sizes=(32, 32), **settings)
+    actor = MLPClassifier(hidden_layer_sizes=SIZES[1:-1], **settings)
     luck = np.random.default_rng(0)
     with ProcessPoolExecutor(2, get_context("spawn")) as pool, threadpool_limits(1):
         for number in range(rounds):

@@ -5,14 +5,14 @@ import pytest
 from econevents_scenarios.open_macro.studies import LIKE_NEPAL
 
 import econevents as ee
-from econevents.economy.national import ExchangeRate, Remittances
+from econevents.economy.national import Border, CentralBank, ExchangeRate, Remittances
 
 MONTH = ee.seconds("1mo")
 STOP = "remittance_flow=0"
-# A peg that is sterilised until it breaks, with every policy, and so tight that firms fail.
+# A peg that breaks, with every policy, and so tight that firms fail.
 HARSH = LIKE_NEPAL | {
     "do": [f"{STOP}@8y", "import_price=1.5@12y", "regime='float'@15y"],
-    "sterilisation": 0.9,
+    "first_reserves": 0.5,
     "productivity_shock": 0.1,
     "credit_limit": 0.02,
     "innovators": 0.3,
@@ -76,7 +76,7 @@ def test_twenty_years_keep_the_promises(sim):
     assert sim.fork(fork).fork().run("20y").digest == sim.digest
     same = f"habit={sim.world.params.habit}"
     assert sim.fork(fork, do=same).run().digest == sim.digest
-    null = ee.effect(sim, at="19y", do=same, until="20y", futures=2).table().query("n == 2")
+    null = ee.effect(sim, do=same, until="20y3mo", futures=2).table().query("n == 2")
     assert (null[["estimate", "low", "high"]] == 0).all(axis=None)
 
 
@@ -102,14 +102,65 @@ def test_under_a_peg_a_stop_lowers_consumption_imports_reserves_and_gdp(start):
     assert last_year(flexible, "real_gdp") > 1.1 * last_year(stopped.run("8y"), "real_gdp")
 
 
-def test_a_peg_gives_way_when_its_reserves_are_spent_unless_it_may_borrow(start):
-    broken = start.fork(do=[STOP, "sterilisation=1"]).run("6y")
+def test_a_peg_gives_way_when_its_reserves_are_spent_unless_it_may_borrow():
+    poor = LIKE_NEPAL | {"first_reserves": 1, "households": 50, "do": f"{STOP}@1y"}
+    broken = ee.Simulation("open_macro", **poor).run("3y")
     path = broken.table("metrics").query("unit.isna()").pivot_table("value", "time", "metric")
     assert (path["exchange_rate"][path["reserves"].shift().cummin() >= 0] == 1).all()
-    assert broken.metrics["exchange_rate"] > 1.5
-    held = start.fork(do=[STOP, "sterilisation=1", "least_reserves=None"]).run("6y").metrics
+    assert broken.metrics["exchange_rate"] > 1.3
+    held = ee.Simulation("open_macro", least_reserves=None, **poor).run("3y").metrics
     assert held["exchange_rate"] == 1
     assert held["reserves"] < broken.metrics["reserves"] < 0
+
+
+def test_a_devaluation_holds_and_earns_reserves(start):
+    usual, cheaper = (start.fork(do=do).run("3y6mo").metrics for do in ([], "devalue(0.2)"))
+    assert cheaper["exchange_rate"] == 1.2
+    assert cheaper["reserves"] > usual["reserves"]
+
+
+def test_a_float_begins_in_the_month_that_it_is_set_for(start):
+    sim = start.fork(do=[STOP, "regime='float'@3y1mo"]).run("3y2mo")
+    assert sim.metrics["exchange_rate"] > 1.1
+
+
+def test_a_float_settles_however_readily_buyers_switch():
+    sim = ee.Simulation("open_macro", households=50, trade_elasticity=20, exchange_speed=0.9)
+    rates = sim.run("3y").table("metrics").query("metric == 'exchange_rate'")["value"]
+    assert rates.diff().abs().max() < 0.03
+
+
+def test_a_steady_series_is_the_same_as_its_value():
+    steady = ee.Series(pd.DataFrame({"time": ["0mo", "6mo"], "flow": 0.25}))
+    given, followed = (
+        ee.Simulation("open_macro", households=20, remittance_flow=each).run("6mo")
+        for each in (0.25, steady)
+    )
+    assert given.digest == followed.digest
+
+
+@pytest.mark.parametrize("at", [ee.seconds("9y"), ee.seconds("9y") - 1])
+def test_a_border_that_opens_late_finds_the_worlds_prices_level_with_its_own(at):
+    macro = ee.load("macro")
+    closed = ee.Simulation(macro, households=30, inflation_target=0.05).run("9y")
+    opened = closed.fork(at, scenario=macro.extend(ExchangeRate, Border, Remittances)).run("9y1mo")
+    assert opened.metrics["real_exchange_rate"] == pytest.approx(1, abs=0.05)
+    assert opened.metrics["gdp"] == opened.metrics["gdp_by_income"]
+
+
+def test_a_payment_from_abroad_must_be_of_a_known_kind():
+    class Aid(ee.Part):
+        is_known: bool = ee.param(True)
+
+        def pulse(self, world):
+            exchange = world.part(ExchangeRate)
+            exchange.kinds |= {"aid": 1} if self.is_known else {}
+            world.pay(exchange.abroad, world.part(CentralBank).treasury, 100_000, "aid")
+
+    aided = ee.load("open_macro").extend(Aid, households=10)
+    assert ee.Simulation(aided).run("1mo").metrics["balance_of_payments[aid]"] == 1000
+    with pytest.raises(ee.ScenarioError, match="balance of payments does not close"):
+        ee.Simulation(aided, is_known=False).run("1mo")
 
 
 def test_only_recipients_are_sent_money_and_it_is_not_taxed(start):
@@ -141,6 +192,7 @@ def test_each_flow_follows_a_series(name, kind):
 
 def test_dearer_imports_turn_spending_home(start):
     usual, dear = (start.fork(do=do).run("3y1mo").metrics for do in ([], "import_price=2"))
+    assert dear["consumer_prices"] > 1.1 * usual["consumer_prices"]
     share = usual["real_imports"] / (usual["real_consumption"] + usual["real_investment"])
     # An elasticity of 1.5 weighs the share by 2 ** -0.5, and each piece costs twice as much.
     expected = 2**-1.5 / (share * 2**-0.5 + 1 - share)

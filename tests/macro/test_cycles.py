@@ -15,6 +15,7 @@ from econevents.economy import national
 
 MONTH = ee.seconds("1mo")
 NOTICE = "news('An emergency.', tone=-0.8)"
+NO_SIDE_WORK = "side_work_threshold=None"
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +56,9 @@ def test_the_runs_moments_are_those_of_its_own_metrics():
     sim = ee.Simulation("open_macro", households=30, warm_up=1).run("7y")
     rows = sim.table("metrics").query("unit.isna() and time > 12 * @MONTH")
     years = rows.groupby([(rows["time"] - 1) // (12 * MONTH), "metric"])["value"].mean().unstack()
-    names = {"price_level": "prices", "real_gdp": "output", "real_consumption": "consumption"}
-    expected = cycle_moments(years.rename(columns=names | {"real_investment": "investment"}))
+    names = {"consumer_prices": "prices", "real_gdp": "output", "real_consumption": "consumption"}
+    names |= {"real_investment": "investment", "unemployment": "unemployment"}
+    expected = cycle_moments({ours: years[name] for name, ours in names.items()})
     assert {name: sim.metrics[f"moments[{name}]"] for name in expected} == pytest.approx(expected)
 
 
@@ -81,24 +83,29 @@ def test_switched_off_the_mechanisms_leave_macro_as_it_was():
 def test_shocks_last_a_quarter_and_have_no_memory():
     sim = ee.Simulation("open_macro", households=10)
     shocks = sim.world.part(national.SpendingShocks)
-    factors = [sim.run(month * MONTH) and shocks.factor for month in range(1, 181)]
+    factors = [sim.run(month * MONTH) and shocks.draw for month in range(1, 181)]
     assert factors[0::3] == factors[2::3]
     assert abs(pd.Series(factors[::3]).autocorr()) < 0.2
 
 
+def test_a_larger_shock_is_felt_in_the_quarter_that_it_is_set_for(start):
+    assert gap(start, "spending_shock=0.3", "real_consumption", until="2y1mo")[0] != 0
+
+
 def test_habits_slow_the_fall_in_spending(start):
     slow, quick = (
-        gap(start, NOTICE, "real_consumption", [f"habit={habit}"], "2y1mo")[0] for habit in (0.8, 0)
+        gap(start, NOTICE, "consumption", [NO_SIDE_WORK, f"habit={habit}"], "2y1mo")[0]
+        for habit in (0.8, 0)
     )
     assert slow / quick == pytest.approx(0.2, abs=0.05)
 
 
 def test_firms_that_hoard_labour_cut_output_before_jobs(start):
-    hoarding = ["habit=0", "hiring_inertia=0.9"]
+    hoarding = [NO_SIDE_WORK, "habit=0", "hiring_inertia=0.9"]
     jobs, output = (
         gap(start, NOTICE, name, hoarding, "2y6mo") for name in ("unemployment", "real_gdp")
     )
-    quick = gap(start, NOTICE, "unemployment", ["habit=0", "hiring_inertia=0"], "2y6mo")
+    quick = gap(start, NOTICE, "unemployment", [*hoarding[:2], "hiring_inertia=0"], "2y6mo")
     assert output.sum() < 0
     assert jobs.sum() < quick.sum() / 2
 
@@ -122,7 +129,7 @@ def test_with_no_other_reason_to_move_wages_rise_by_the_inflation_expected():
 
 def test_an_emergency_sends_households_to_a_second_income(start):
     assert gap(start, NOTICE, "second_incomes", until="2y6mo").min() > 0.2
-    barred = start.fork(do=[NOTICE, "side_work_threshold=None"]).run("2y2mo").metrics
+    barred = start.fork(do=[NOTICE, NO_SIDE_WORK]).run("2y2mo").metrics
     assert barred["second_incomes"] == barred["side_income"] == 0
     sim = start.fork(do=NOTICE).run("2y1mo")
     sales = sim.table("transactions").query("time > @start.time and kind == 'consumption'")

@@ -56,12 +56,12 @@ class NationalAccounts(Part):
         self.profits[news.firm.strategy] -= round(wages * deflator)
 
     @step
-    def net_exports(self) -> int:
+    def count_net_exports(self) -> int:
         """What the month's sales abroad brought, less what its imports cost."""
         return 0
 
     @step
-    def mixed_income(self) -> int:
+    def count_mixed_income(self) -> int:
         """What households earned in the month by selling their own produce."""
         return 0
 
@@ -72,9 +72,10 @@ class NationalAccounts(Part):
         stocked = change["unsold"] * round(figures.price)
         surplus = sum([firm.sales - firm.wages for firm in firms]) - self.failed_wages + stocked
         income = sum([household.income for household in world.agents(Household)])
+        at_home = change["consumption"] + change["investment"] + stocked
         self.month = {
-            "spending": change["consumption"] + change["investment"] + stocked + self.net_exports(),
-            "income": change["wages"] + surplus + self.mixed_income(),
+            "spending": at_home + self.count_net_exports(),
+            "income": change["wages"] + surplus + self.count_mixed_income(),
             "real": change["output"] * world.part(People).first_wage,
             "saving": 1 - change["consumption"] / max(income, 1),
             "investment": change["investment"],
@@ -147,7 +148,7 @@ class NationalAccounts(Part):
 
     @metric(money=True)
     def price_level(self, world: World) -> float:
-        """The mean price of the goods sold."""
+        """The mean price of the goods that the firms sold."""
         return self.history[-1].price
 
     @metric(money=True)

@@ -4,7 +4,7 @@ from econevents.economy.national.agents import Buyer, Failing, Firm, Household
 from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.firms import Firms
 from econevents.economy.national.month import Stage, hold
-from econevents.engine.declarations import flow, metric, on, param, step
+from econevents.engine.declarations import flow, metric, on, param
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -67,12 +67,10 @@ class Banking(Part):
     def pulse(self, world: World) -> None:
         hold(world, Stage.INTEREST, self._settle)
 
-    @step
     def loan_rate(self) -> float:
         """What a loan costs in a year, as a fraction: the policy rate plus the spread."""
         return self.world.part(CentralBank).rate() + self.loan_spread
 
-    @step
     def headroom(self, firm: Firm) -> int:
         """How much more a firm may borrow.
 

@@ -73,6 +73,9 @@ class Border(Part):
         self.importers = world.open_account(sector="firms")
         self.foreign_goods = world.open_account(outside=True, good="goods")
         world.part(ExchangeRate).kinds |= _TRADE
+        world.schedule(self._balance, after=0)  # when any series has set its first value
+
+    def _balance(self, world: World) -> None:
         sent = getattr(world.params, "remittance_flow", 0)
         self.balanced_share = min(
             0.9, (self.export_demand + self.tourism_demand + sent) / (1 + sent)
@@ -89,9 +92,11 @@ class Border(Part):
         appeal = self.real_exchange_rate(world) ** (self.trade_elasticity - 1)
         for kind, share in (("export", self.export_demand), ("tourism", self.tourism_demand)):
             budget = exchange.inflow(share * appeal)
-            world.part(GoodsMarket)._sell(firms, exchange.abroad, budget, self.foreign_goods, kind)
+            world.part(GoodsMarket).sell_by_price(
+                firms, exchange.abroad, budget, self.foreign_goods, kind
+            )
 
-    @replaces(GoodsMarket.spend)
+    @replaces(GoodsMarket.spend_budget)
     def _import(
         self, usual: Spend, buyer: Buyer, budget: int, destination: Account, kind: str
     ) -> tuple[int, int]:
@@ -114,10 +119,10 @@ class Border(Part):
         at_home, paid = usual(buyer, budget - cost, destination, kind)
         return pieces + at_home, cost + paid
 
-    @replaces(NationalAccounts.net_exports)
+    @replaces(NationalAccounts.count_net_exports)
     def _count(self, usual: Callable[[], int]) -> int:
         payments = self.world.part(ExchangeRate).payments
-        return usual() + sum([payments[kind] for kind in _TRADE])
+        return usual() + sum([payments.get(kind, 0) for kind in _TRADE])
 
     @metric(unit="index", reference=1)
     def real_exchange_rate(self, world: World) -> float:

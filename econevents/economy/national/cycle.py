@@ -16,7 +16,7 @@ from econevents.engine.world import World
 
 
 class BusinessCycle(Part):
-    """Measures real consumption and investment, and the cycle's moments, for `fit` to match.
+    """Measures consumer prices, real spending, and the cycle's moments, for `fit` to match.
 
     It changes nothing in the economy.
     """
@@ -41,11 +41,12 @@ class BusinessCycle(Part):
         before, self.put_to_use = self.put_to_use, _put_to_use(world)
         consumed = sum([household.bought for household in world.agents(Household)])
         year, month = divmod(world.now // MONTH, 12)
+        accounts = world.part(NationalAccounts).before  # which are still last month's
+        spent = world.paid("consumption") - accounts["consumption"]
         seen = {
             "unemployment": figures.unemployment,
-            "prices": figures.price,
-            "output": -world.part(Firms).made.balance
-            - world.part(NationalAccounts).before["output"],
+            "prices": spent / consumed if consumed else figures.price,
+            "output": -world.part(Firms).made.balance - accounts["output"],
             "consumption": consumed,
             "investment": self.put_to_use - before - consumed,
         }
@@ -67,6 +68,11 @@ class BusinessCycle(Part):
     def real_investment(self, world: World) -> float | None:
         """The month's new capital, research and change in unsold goods, at the first price."""
         return self._real("investment")
+
+    @metric(money=True)
+    def consumer_prices(self, world: World) -> float | None:
+        """The mean price that households paid in the month, with imports."""
+        return self.months[-1]["prices"] if self.months else None
 
     @metric(unit="index")
     def moments(self, world: World) -> dict[str, float]:

@@ -1,13 +1,16 @@
 """The exchange rate, the reserves, and the settling of all payments across the border."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.firm_rules import imbalance
 from econevents.economy.national.firms import Firms
 from econevents.economy.national.month import MarketClosed
 from econevents.economy.national.people import People
-from econevents.engine.declarations import metric, on, param
+from econevents.engine.declarations import intervention, metric, on, param
+from econevents.engine.errors import ScenarioError
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -30,13 +33,13 @@ class ExchangeRate(Part):
     regime: Literal["float", "peg"] = param(
         "float", "Whether the exchange rate moves", live=True, label="Exchange-rate regime"
     )
-    exchange_step: float = param(
-        0.2,
-        "The most that a floating rate moves in a month",
+    exchange_speed: float = param(
+        0.4,
+        "Of the way to the rate that would balance payments, which a float goes in a month",
         live=True,
         ge=0,
         lt=1,
-        label="Largest step of the exchange rate",
+        label="Speed of a floating rate",
         unit="a month",
     )
     first_reserves: float = param(
@@ -47,14 +50,6 @@ class ExchangeRate(Part):
         "Below which a peg gives way. With None, the central bank borrows what it needs",
         live=True,
         unit="months of first GDP",
-    )
-    sterilisation: float = param(
-        0,
-        "The share of the money lost or gained with reserves that the government makes good",
-        live=True,
-        ge=0,
-        le=1,
-        unit="share",
     )
     world_inflation: float = param(0.02, "Abroad", live=True, ge=-0.5, le=1, unit="a year")
 
@@ -80,20 +75,31 @@ class ExchangeRate(Part):
     def build(self, world: World) -> None:
         output = sum([firm.output for firm in world.part(Firms).active])
         self.first_gdp = output * world.part(People).first_wage
+        # At a fork too, the world's prices begin level with those at home.
+        self.world_prices = world.part(CentralBank).figures.price / world.part(People).first_wage
         self.abroad = world.open_account(outside=True, sector="abroad")
         self.foreign_money = world.open_account(outside=True, good="foreign money")
         first = round(self.first_reserves * self.first_gdp)
         self.held = world.open_account(first, outside=True, good="foreign money")
 
     def pulse(self, world: World) -> None:
-        if not self.payments:
-            return
+        if self.payments:
+            world.schedule(self._move, after=0)  # after this second's interventions
+
+    def _move(self, world: World) -> None:
         self.world_prices *= (1 + self.world_inflation) ** (1 / 12)
         flows = [paid for kind, paid in self.payments.items() if not kind.startswith("reserves")]
         wanted, offered = -sum([f for f in flows if f < 0]), sum([f for f in flows if f > 0])
         is_spent = self.least_reserves is not None and self.reserves(world) < self.least_reserves
         if self.regime == "float" or (is_spent and wanted > offered):
-            self.rate *= 1 + self.exchange_step * imbalance(wanted, offered)
+            # A depreciation of 1% closes about so many percent of a deficit.
+            response = 2 * getattr(world.params, "trade_elasticity", 1) - 1
+            self.rate *= 1 + self.exchange_speed * imbalance(wanted, offered) / response
+
+    @intervention
+    def devalue(self, world: World, by: Annotated[float, Field(gt=-1, le=100)]) -> None:
+        """Raise the home price of foreign money by a share: 0.2 is a fifth."""
+        self.rate *= 1 + by
 
     def inflow(self, share: float) -> int:
         """A share of the first month's GDP, kept at its value abroad, in today's home money."""
@@ -101,23 +107,27 @@ class ExchangeRate(Part):
 
     @on(MarketClosed)
     def _settle(self, world: World, news: MarketClosed) -> None:
-        central, deficit = world.part(CentralBank), self.abroad.balance
-        amount, offset = abs(deficit), round(self.sterilisation * abs(deficit))
+        amount = abs(deficit := self.abroad.balance)
         legs = [
-            (self.abroad, central.issue, amount),
+            (self.abroad, world.part(CentralBank).issue, amount),
             (self.held, self.foreign_money, round(amount / (self.rate * self.world_prices))),
-            (central.issue, central.treasury, offset),
         ]
         if deficit < 0:
             legs = [(payee, payer, paid) for payer, payee, paid in legs]
         kind = "reserves sold" if deficit > 0 else "reserves bought"
-        world.post([(*legs[0], kind), (*legs[1], kind), (*legs[2], "sterilisation")])
+        world.post([(*leg, kind) for leg in legs])
         totals = {kind: world.paid(kind) for kind in self.kinds}
         self.payments = {
             kind: sign * (totals[kind] - self.totals.get(kind, 0))
             for kind, sign in self.kinds.items()
         }
         self.totals = totals
+        if sum(self.payments.values()):
+            raise ScenarioError(
+                f"The balance of payments does not close. Payments of the kinds {[*self.kinds]} "
+                "must pass through ExchangeRate.abroad, and any other that does must be added to "
+                "ExchangeRate.kinds."
+            )
 
     @metric(money=True)
     def balance_of_payments(self, world: World) -> dict[str, int]:

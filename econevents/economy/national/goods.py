@@ -60,10 +60,12 @@ class GoodsMarket(Part):
             self._shop_around(buyer, firms.active)
             if isinstance(buyer, Household):
                 budget = int(buyer.consume * buyer.deposit.balance)
-                buyer.bought, _ = self.spend(buyer, budget, firms.used, "consumption")
+                buyer.bought, _ = self.spend_budget(buyer, budget, firms.used, "consumption")
             elif isinstance(buyer, Firm):
-                self.spend(buyer, budgets[buyer][0], buyer.capital, "investment")
-                _, buyer.researched = self.spend(buyer, budgets[buyer][1], firms.used, "research")
+                self.spend_budget(buyer, budgets[buyer][0], buyer.capital, "investment")
+                _, buyer.researched = self.spend_budget(
+                    buyer, budgets[buyer][1], firms.used, "research"
+                )
         for firm in firms.active:
             firms.discover(firm)
         world.announce(MarketClosed())
@@ -86,13 +88,15 @@ class GoodsMarket(Part):
             known[place] = other
 
     @step
-    def spend(self, buyer: Buyer, budget: int, destination: Account, kind: str) -> tuple[int, int]:
+    def spend_budget(
+        self, buyer: Buyer, budget: int, destination: Account, kind: str
+    ) -> tuple[int, int]:
         """Spend a budget at the buyer's suppliers. Returns the pieces bought, and their cost."""
         firms = self.world.part(Firms).active
         sellers = [firms[place] for place in buyer.suppliers]
-        return self._sell(sellers, buyer.deposit, budget, destination, kind)
+        return self.sell_by_price(sellers, buyer.deposit, budget, destination, kind)
 
-    def _sell(
+    def sell_by_price(
         self, firms: Sequence[Firm], payer: Account, budget: int, destination: Account, kind: str
     ) -> tuple[int, int]:
         """Spread a budget by price. What a firm cannot sell, the next ones are asked for."""

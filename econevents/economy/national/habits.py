@@ -14,7 +14,7 @@ from econevents.engine.world import World
 
 
 class Habits(Part):
-    """Keeps an adaptive household's spending near last month's, in real terms.
+    """Keeps an adaptive household's spending near last month's, allowing for home prices.
 
     With `habit=0.8`, one that spent 100 and would now spend 50 spends 90.
     """
@@ -22,7 +22,14 @@ class Habits(Part):
     needs = needs(GoodsMarket)
 
     habit: float = param(
-        0.8, "The weight of last month's spending in a plan", live=True, ge=0, lt=1, unit="share"
+        0.87,
+        "The weight of last month's spending in a plan",
+        live=True,
+        ge=0,
+        lt=1,
+        unit="share",
+        source="Fitted to the United States, 1959-89",
+        plausible=(0.7, 0.92),
     )
 
     accustomed: dict[Household, float] = {}

@@ -22,7 +22,7 @@ Plan = tuple[float, float]
 
 _EXPONENT = 0.1
 CHOICES = list(product((1.0, 0.75, 0.5, 0.0), (0.5, 0.35, 0.65)))
-_TOIL = 0.3
+TOIL = 0.3
 _LAID_OFF = "I lost my job."
 _REMEMBERS = 1 / 12
 _USUAL_WORK = 0.95
@@ -68,8 +68,8 @@ class HouseholdRules(Part):
     """One table for all, since a single household has too few months to learn from."""
 
     def build(self, world: World) -> None:
-        policy = world.params.policy or ()
-        if "neural" in policy and "network" not in world.scenario.parameters:
+        parts = {base.__name__ for part in world.scenario.parts for base in part.__mro__}
+        if "neural" in (world.params.policy or ()) and "NeuralPolicy" not in parts:
             raise InputError(
                 "policy has 'neural', which needs the part NeuralPolicy. Use open_macro, or extend "
                 "this scenario with that part."
@@ -114,15 +114,15 @@ class HouseholdRules(Part):
         return self._work_by_wealth(household), 1 - kept / means
 
     @step
-    def reward(self, household: Household) -> float:
+    def learners_reward(self, household: Household) -> float:
         """What learners seek: the log of last month's consumption, less the toil of its work."""
-        toil = _TOIL * household.work**2 * (household.employer is not None)
+        toil = TOIL * household.work**2 * (household.employer is not None)
         return log((1 + household.bought) / (100 + 100 * household.skill)) - toil
 
     def _learn(self, household: Household) -> Plan:
         months = household.deposit.balance / max(household.income, 1)
         state = (household.employer is not None, min(3, int(2 * months)))
-        return CHOICES[self.learner.choose(household, state, self.reward(household))]
+        return CHOICES[self.learner.choose(household, state, self.learners_reward(household))]
 
     def _guess(self, household: Household) -> Plan:
         return household.random("plan").choice(CHOICES)

@@ -17,24 +17,37 @@ class LabourHoarding(Part):
     """
 
     hiring_inertia: float = param(
-        0.85,
+        0.9,
         "The weight of last month's positions in a plan",
         live=True,
         ge=0,
         lt=1,
         unit="share",
-        plausible=(0.5, 0.95),
+        source="Fitted to the United States, 1959-89",
+        plausible=(0.8, 0.93),
     )
-    effort_range: float = param(
+    idle_time: float = param(
         0.25,
-        "The most that output departs from what the staff usually make",
+        "The most by which output falls short of what the staff usually make",
         live=True,
         ge=0,
         lt=1,
-        label="Range of effort",
+        label="Most idle time",
         unit="share",
         source="Assumed",
         plausible=(0.05, 0.3),
+    )
+
+    extra_effort: float = param(
+        0.05,
+        "The most by which it exceeds that",
+        live=True,
+        ge=0,
+        le=1,
+        label="Most extra effort",
+        unit="share",
+        source="Assumed",
+        plausible=(0, 0.1),
     )
 
     @replaces(FirmRules.choose_staff)
@@ -48,5 +61,5 @@ class LabourHoarding(Part):
         normal, rules = usual(firm), self.world.part(FirmRules)
         if firm not in rules.forecasts or firm.followed() != "adaptive":
             return normal
-        least, most = normal * (1 - self.effort_range), normal * (1 + self.effort_range)
+        least, most = normal * (1 - self.idle_time), normal * (1 + self.extra_effort)
         return min(max(rules.output_wanted(firm), least), most)

@@ -100,5 +100,5 @@ class NeuralPolicy(Part):
         rewards: dict[str, list[float]] = {}
         rules = world.part(HouseholdRules)
         for household in world.agents(Household) if world.now else ():
-            rewards.setdefault(household.followed(), []).append(rules.reward(household))
+            rewards.setdefault(household.followed(), []).append(rules.learners_reward(household))
         return {policy: sum(each) / len(each) for policy, each in rewards.items()}

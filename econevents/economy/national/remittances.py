@@ -8,6 +8,7 @@ from econevents.economy.national.exchange_rate import ExchangeRate
 from econevents.economy.national.goods import GoodsMarket
 from econevents.economy.national.month import MarketOpening
 from econevents.economy.national.people import People
+from econevents.economy.national.taxes import IncomeTax
 from econevents.engine.declarations import flow, metric, on, param
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -20,7 +21,7 @@ class Remittances(Part):
     The recipients are drawn by lot at the start. The migrants themselves are not in the model.
     """
 
-    needs = needs(GoodsMarket, after=[People, ExchangeRate])
+    needs = needs(GoodsMarket, IncomeTax, after=[People, ExchangeRate])
 
     remittance_flow: float = param(
         0,
@@ -44,7 +45,11 @@ class Remittances(Part):
         count = max(1, round(self.recipient_share * len(people)))
         self.recipients = self.random("recipients").sample(people, count)
         world.part(ExchangeRate).kinds["remittance"] = 1
-        # They are used to it, and have saved accordingly.
+        if not world.now:
+            world.schedule(self._accustom, after=0)  # when any series has set its first value
+
+    def _accustom(self, world: World) -> None:
+        """Recipients begin with the income and the savings that the flow would have given them."""
         saved = round(world.part(People).savings_months * (amount := self._each()))
         for household in self.recipients:
             world.pay(world.part(CentralBank).issue, household.deposit, saved, "old savings")

@@ -1,6 +1,7 @@
 """Swings in spending that hit the whole economy at once, and have no memory."""
 
 from collections.abc import Callable
+from math import exp
 
 from econevents.economy.national.agents import Firm, Household
 from econevents.economy.national.firm_rules import FirmRules
@@ -19,26 +20,29 @@ class SpendingShocks(Part):
     """
 
     spending_shock: float = param(
-        0.05,
+        0.029,
         "Standard deviation of a quarter's shock to planned spending, in logs",
         live=True,
         ge=0,
         le=0.5,
         label="Shocks to spending",
         unit="log points",
+        source="Fitted to the United States, 1959-89",
+        plausible=(0, 0.05),
     )
 
-    factor: float = 1.0
+    draw: float = 0.0
+    """This quarter's, in standard deviations."""
 
     def pulse(self, world: World) -> None:
         if world.now // MONTH % 3 == 0:
-            self.factor = self.random("spending").lognormal(1, self.spending_shock)
+            self.draw = self.random("spending").normal()
 
     @replaces(HouseholdRules.choose_plan)
     def _consume(self, usual: Callable[[Household], Plan], household: Household) -> Plan:
         work, consume = usual(household)
-        return work, consume * self.factor
+        return work, consume * exp(self.spending_shock * self.draw)
 
     @replaces(FirmRules.choose_investment)
     def _invest(self, usual: Callable[[Firm], float], firm: Firm) -> float:
-        return usual(firm) * self.factor
+        return usual(firm) * exp(self.spending_shock * self.draw)

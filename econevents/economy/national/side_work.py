@@ -11,8 +11,9 @@ from econevents.economy.national.border import Spend
 from econevents.economy.national.central_bank import CentralBank
 from econevents.economy.national.firms import Firms
 from econevents.economy.national.goods import GoodsMarket
-from econevents.economy.national.household_rules import HouseholdRules
+from econevents.economy.national.household_rules import TOIL, HouseholdRules
 from econevents.economy.national.month import HOURS, MarketOpening
+from econevents.economy.national.taxes import IncomeTax
 from econevents.engine.declarations import action, metric, observation, on, param, replaces, step
 from econevents.engine.ledger import Account
 from econevents.engine.needs import needs
@@ -24,18 +25,19 @@ from econevents.minds.outlook import mood_of
 
 _MOST = 0.5
 """Of full time."""
+_ASKED = 5
 
 
 class SideWork(Part):
     """Lets a household work on its own account, beside its job or while it has none.
 
-    It makes to order, so it earns only if another household buys. Each buyer asks one such seller,
-    and gives it part of what it would have spent at firms. The income is not taxed, and someone
-    with no job at a firm still counts as unemployed. By rule, an adaptive household takes up side
-    work when it is worried; a language model decides for itself.
+    It makes to order, so it earns only if another household buys. Each buyer asks five households,
+    and gives the first that can sell part of what it would have spent at firms. The income is
+    not taxed, and someone with no job at a firm still counts as unemployed. By rule, an adaptive
+    household takes up side work when it is worried; a language model decides for itself.
     """
 
-    needs = needs(Firms, after=[GoodsMarket, NationalAccounts, HouseholdRules])
+    needs = needs(Firms, IncomeTax, after=[GoodsMarket, NationalAccounts, HouseholdRules])
 
     side_work_threshold: float | None = param(
         0.1,
@@ -110,15 +112,15 @@ class SideWork(Part):
         able = {each: int(most * share * each.skill) for each, share in self.offered.items()}
         self.unsold, self.earned = {each: n for each, n in able.items() if n}, {}
 
-    @replaces(GoodsMarket.spend)
+    @replaces(GoodsMarket.spend_budget)
     def _buy(
         self, usual: Spend, buyer: Buyer, budget: int, destination: Account, kind: str
     ) -> tuple[int, int]:
         pieces = cost = 0
-        if kind == "consumption" and self.unsold:
-            world, seller = self.world, buyer.random("side work").choice([*self.unsold])
+        if kind == "consumption" and self.unsold and (seller := self._find_seller(buyer)):
+            world = self.world
             price = max(1, round(world.part(CentralBank).figures.price))
-            wanted = int(self.side_market * budget) // price * (seller is not buyer)
+            wanted = int(self.side_market * budget) // price
             if pieces := min(wanted, self.unsold[seller]):
                 cost = pieces * price
                 made = (world.part(Firms).made, destination, pieces, "side work")
@@ -127,6 +129,12 @@ class SideWork(Part):
         others, paid = usual(buyer, budget - cost, destination, kind)
         return pieces + others, cost + paid
 
+    def _find_seller(self, buyer: Buyer) -> Household | None:
+        """Among all households, and not the sellers, so that every branch asks the same ones."""
+        luck, people = buyer.random("side work"), self.world.agents(Household)
+        asked = (luck.choice(people) for _ in range(_ASKED))
+        return next((each for each in asked if each in self.unsold and each is not buyer), None)
+
     def _note_sale(self, seller: Household, pieces: int, cost: int) -> None:
         seller.income += cost
         self.earned[seller] = self.earned.get(seller, 0) + cost
@@ -134,9 +142,14 @@ class SideWork(Part):
         if not self.unsold[seller]:
             del self.unsold[seller]
 
-    @replaces(NationalAccounts.mixed_income)
+    @replaces(NationalAccounts.count_mixed_income)
     def _count(self, usual: Callable[[], int]) -> int:
         return usual() + sum(self.earned.values())
+
+    @replaces(HouseholdRules.learners_reward)
+    def _tire(self, usual: Callable[[Household], float], household: Household) -> float:
+        job = household.work * (household.employer is not None)
+        return usual(household) - TOIL * ((job + self.offered.get(household, 0)) ** 2 - job**2)
 
     @observation(Household)
     def _side(self, world: World, household: Household) -> dict[str, float]:

@@ -12,7 +12,10 @@ from econevents.engine.world import World
 
 
 class TimeToBuild(Part):
-    """Spreads each investment that a firm's rule decides on over `building_months`."""
+    """Spreads each investment that a firm's rule decides on over `building_months`.
+
+    Each month's instalment adds to its capital as soon as it is bought.
+    """
 
     building_months: int = param(
         18,
@@ -31,7 +34,8 @@ class TimeToBuild(Part):
     @replaces(FirmRules.choose_investment)
     def _spread(self, usual: Callable[[Firm], float], firm: Firm) -> float:
         price = self.world.part(CentralBank).figures.price
-        begun = [*self.projects.get(firm, ()), usual(firm) / price]
+        earlier = self.projects.get(firm) or [firm.investment / price] * self.building_months
+        begun = [*earlier, usual(firm) / price]
         self.projects[firm] = begun[-self.building_months :]
         return fmean(self.projects[firm]) * price
 
