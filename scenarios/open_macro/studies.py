@@ -84,7 +84,8 @@ LIKE_NEPAL = {
 REGIMES = {
     "peg": [],
     "float": ["regime='float'"],
-    "peg, wages can fall": ["wage_rigidity=0", "wage_step=0.06"],
+    "peg, flexible prices": ["wage_rigidity=0", "wage_step=0.2", "price_step=0.3", "indexation=0"],
+    "float, no habits": ["regime='float'", "habit=0"],
 }
 remittances = Study(
     "remittances",

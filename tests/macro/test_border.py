@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from econevents_scenarios.open_macro.studies import LIKE_NEPAL
+from econevents_scenarios.open_macro.studies import LIKE_NEPAL, REGIMES
 
 import econevents as ee
 from econevents.economy.national import Border, CentralBank, ExchangeRate, Remittances
@@ -98,8 +98,8 @@ def test_under_a_peg_a_stop_lowers_consumption_imports_reserves_and_gdp(start):
     assert last_year(stopped, "real_gdp") < 0.9 * last_year(usual, "real_gdp")
     assert last_year(floated, "real_gdp") > 0.95 * last_year(usual, "real_gdp")
     assert last_year(floated, "real_consumption") < 0.9 * last_year(usual, "real_consumption")
-    flexible = start.fork(do=[STOP, "wage_rigidity=0", "wage_step=0.06"]).run("8y")
-    assert last_year(flexible, "real_gdp") > 1.1 * last_year(stopped.run("8y"), "real_gdp")
+    flexible = start.fork(do=[STOP, *REGIMES["peg, flexible prices"]]).run("6y")
+    assert last_year(flexible, "real_gdp") > 0.95 * last_year(usual, "real_gdp")
 
 
 def test_a_peg_gives_way_when_its_reserves_are_spent_unless_it_may_borrow():

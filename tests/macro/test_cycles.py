@@ -80,6 +80,7 @@ def test_switched_off_the_mechanisms_leave_macro_as_it_was():
     assert ours.table("transactions").equals(theirs.table("transactions"))
 
 
+@pytest.mark.slow
 def test_shocks_last_a_quarter_and_have_no_memory():
     sim = ee.Simulation("open_macro", households=10)
     shocks = sim.world.part(national.SpendingShocks)
@@ -93,11 +94,12 @@ def test_a_larger_shock_is_felt_in_the_quarter_that_it_is_set_for(start):
 
 
 def test_habits_slow_the_fall_in_spending(start):
-    slow, quick = (
-        gap(start, NOTICE, "consumption", [NO_SIDE_WORK, f"habit={habit}"], "2y1mo")[0]
-        for habit in (0.8, 0)
-    )
-    assert slow / quick == pytest.approx(0.2, abs=0.05)
+    def plan(*do):
+        return start.fork(do=do).run("2y1mo").world.agents(national.Household)[0].consume
+
+    slow, quick = (plan(habit, NOTICE) - plan(habit) for habit in ("habit=0.8", "habit=0"))
+    assert quick < 0
+    assert slow / quick == pytest.approx(0.2)
 
 
 def test_firms_that_hoard_labour_cut_output_before_jobs(start):
