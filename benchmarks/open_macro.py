@@ -1,6 +1,6 @@
 """Fits `open_macro` to the United States up to 1989, and tries it on what was held out.
 
-python benchmarks/open_macro.py fit runs/us       # about 15 minutes on two cores
+python benchmarks/open_macro.py fit runs/us       # about 10 minutes on two cores
 python benchmarks/open_macro.py held-out runs/us  # about 5
 """
 
@@ -33,7 +33,6 @@ FITTED = [
     ),
 ]
 RANGES = {
-    "spending_shock": (0, 0.05),
     "habit": (0.7, 0.92),
     "hiring_inertia": (0.7, 0.93),
     "indexation": (0.3, 0.9),
@@ -59,7 +58,7 @@ def fit(out):
     data = pd.DataFrame({"group": FITTED, "value": values.to_numpy()})
     # The data are one history, and the model's luck says how far that strays: so no error.
     data = data.assign(metric="moments", time=f"{WARM_UP + 31}y", se=0.0)
-    result = ee.fit("open_macro", data, RANGES, runs=200, workers=2, out=out)
+    result = ee.fit("open_macro", data, RANGES, runs=160, workers=2, out=out)
     print(result.parameters().to_string(), result.series().to_string(), sep="\n")
 
 

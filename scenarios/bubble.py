@@ -44,6 +44,9 @@ class Market(ee.Part):
     selling it on instead, which can lift its price above that. It needs no other part.
     """
 
+    _added = ("fundamental_value",)
+    picture = ee.roles.chart("The price and what a share is worth", "price", "fundamental_value")
+
     traders: int = ee.param(9, "How many there are", ge=2, le=100_000, unit="count")
     speculators: float = ee.param(
         2 / 3, "The share who count on resale", live=True, ge=0, le=1, unit="share"
@@ -129,6 +132,11 @@ class Market(ee.Part):
     def price(self, world: ee.World) -> float | None:
         """The mean price on the last day with a trade."""
         return self.prices[min(self.prices)] if self.prices else None
+
+    @ee.metric(money=True)
+    def fundamental_value(self, world: ee.World) -> float | None:
+        """The dividends that a share could expect on the last day."""
+        return worth(self.days_left + 1) if self.days_left < DAYS else None
 
     @ee.metric(money=True)
     def worst_fall(self, world: ee.World) -> float | None:

@@ -30,6 +30,9 @@ class Brands(ee.Part):
     needs no other part. With `Minds`, a language model can choose in place of the rule.
     """
 
+    _added = ("quality_lead",)
+    loop = ee.roles.chart("A's share, up and down", "market_share", against="quality_lead")
+
     customers: int = ee.param(100, "How many there are", ge=1, le=1_000_000, unit="count")
     price: float = ee.param(5, "Of a bag of either brand", live=True, gt=0, unit="money")
     taste_spread: float = ee.param(
@@ -111,6 +114,12 @@ class Brands(ee.Part):
     def market_share(self, world: ee.World) -> float:
         """The share of customers whose last bag was of A."""
         return fmean(customer.bought[-1:] == ["A"] for customer in world.agents(Customer))
+
+    @ee.metric(unit="stars", reference=0)
+    def quality_lead(self, world: ee.World) -> float | None:
+        """A's lead in quality in the last week."""
+        place = (world.now - 1) // (self.weeks_per_step * WEEK) % len(SWEEP)
+        return STEP * SWEEP[place] if world.now else None
 
     @ee.metric(unit="share", leads=True)
     def loyalty(self, world: ee.World) -> float | None:

@@ -42,7 +42,7 @@ class Town(ee.Part):
     """
 
     squares = ee.roles.on_grid(Household, group="group")
-    buildings = ee.roles.on_map(Household)
+    buildings = ee.roles.on_map(Household, group="group")
 
     grid: int = ee.param(
         20, "Used if there is no map", ge=4, le=500, label="Side of the grid", unit="homes"

@@ -33,7 +33,7 @@ PUBLIC = {
     "econevents.economy.national": """
         Banking Border Briefings BusinessCycle CentralBank ExchangeRate Expectations Firm FirmRules
         Firms GoodsMarket Habits Household HouseholdRules IncomeTax JobMarket LabourHoarding
-        NationalAccounts NeuralPolicy People Remittances SideWork SpendingShocks TimeToBuild
+        NationalAccounts NeuralPolicy People Remittances SideWork
     """,
     "econevents.society": """
         Born Conversations Councillor Councils Demography Feed Heard Invited Network Posting

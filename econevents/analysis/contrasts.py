@@ -3,7 +3,7 @@
 import gc
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 import numpy as np
@@ -92,8 +92,7 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
             counts[name] += outcomes.counts(weights)
     stored = _by_arm(readings[~is_outcome(readings, outcomes, plan)])
     order = pd.Index(readings["metric"].unique())
-    draws = {getattr(each, plan.unit): plan.draw_of(each) for each in used if plan.draws}
-    tables = []
+    draws, tables = _draws(folder), []
     for name, weights in plan.contrasts.items():
         own = _by_arm(pd.DataFrame(rows[name], columns=[*READING_COLUMNS, *Replication._fields]))
         wide = pd.concat([part for part in (stored, own) if len(part)] or [stored])
@@ -111,6 +110,46 @@ def _estimated(folder: StudyFolder) -> pd.DataFrame:
         table = pd.concat([table, curves.assign(p_adjusted=_holm(curves["p"]))], ignore_index=True)
     table = with_dates(table.reindex(columns=columns), folder.start_date)
     return table.assign(caveat=" ".join(caveats)) if (caveats := folder.caveats) else table
+
+
+def _draws(folder: StudyFolder) -> dict[int, int]:
+    plan = folder.plan
+    return {getattr(each, plan.unit): plan.draw_of(each) for each in folder.used() if plan.draws}
+
+
+def mean_effects(folder: StudyFolder, metrics: Collection[str]) -> pd.DataFrame:
+    """Each contrast of these metrics' means since the fork, to which one reading is no guide."""
+    plan, readings = folder.plan, folder.readings()
+    rows = readings[readings["metric"].isin(metrics) & (readings["time"] > plan.at)]
+    wide = _by_arm(rows[rows["group"] == WHOLE].assign(time=plan.until))
+    return _further(folder, dict.fromkeys(plan.contrasts, wide) if len(wide) else {})
+
+
+def multipliers(folder: StudyFolder, total: str, per: str) -> pd.DataFrame:
+    """For each contrast that moves `per` in every replication: its effect on `total` over that."""
+    plan, readings, found = folder.plan, folder.readings(), {}
+    last = readings[(readings["time"] == plan.until) & (readings["group"] == WHOLE)]
+    above, below = (_by_arm(last[last["metric"] == x].assign(metric=total)) for x in (total, per))
+    for name, weights in plan.contrasts.items():
+        if len(weights) > 1 and weights.keys() <= {*above} & {*below}:
+            moved = sum((w * below[arm] for arm, w in weights.items()), 0 * below.iloc[:, 0])
+            if (moved > 0).all() or (moved < 0).all():
+                found[name] = above.div(moved, axis=0)
+    return _further(folder, found)
+
+
+def _further(folder: StudyFolder, readings: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Estimates beyond those of `effects.csv`, from readings by arm for each contrast."""
+    plan, draws = folder.plan, _draws(folder)
+    tables = [
+        _estimate(
+            wide, weights, plan.precision, plan.unit, exact_until(folder, weights), draws
+        ).assign(contrast=name)
+        for name, wide in readings.items()
+        for weights in [plan.contrasts[name]]
+    ]
+    found = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    return found.reindex(columns=COLUMNS + DRAWN_COLUMNS * bool(plan.draws))
 
 
 def as_first_released(folder: StudyFolder) -> pd.DataFrame:

@@ -50,6 +50,7 @@ def _field(name: str, parameter: Parameter) -> ControlField:
         options=options,
         min=limits.get("ge", limits.get("gt")),
         max=limits.get("le", limits.get("lt")),
+        unit=limits.get("unit", ""),
         required=required,
         default=default
         if isinstance(default, bool | int | float | str | None)
@@ -57,15 +58,15 @@ def _field(name: str, parameter: Parameter) -> ControlField:
     )
 
 
-def _unwrapped(kind: Any, limits: dict[str, float]) -> tuple[Any, dict[str, float]]:
-    """The type without its annotations or a None, and the limits that they held."""
+def _unwrapped(kind: Any, limits: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The type without its annotations or a None, and the limits and unit that they held."""
     if get_origin(kind) is Annotated:
         inner, *notes = get_args(kind)
         for rule in (rule for note in notes for rule in getattr(note, "metadata", ())):
             limits |= {
                 key: getattr(rule, key) for key in ("ge", "gt", "le", "lt") if hasattr(rule, key)
             }
-        return _unwrapped(inner, limits)
+        return _unwrapped(inner, limits | {"unit": "".join(x for x in notes if type(x) is str)})
     others = [each for each in get_args(kind) if each is not type(None)]
     if get_origin(kind) in (Union, UnionType) and len(others) == 1:
         return _unwrapped(others[0], limits)

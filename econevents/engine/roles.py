@@ -18,7 +18,9 @@ from econevents.engine.state import Agent
 
 __all__ = [
     "at_node",
+    "chart",
     "in_region",
+    "multiplier",
     "on_grid",
     "on_map",
     "sellers",
@@ -69,6 +71,19 @@ class SocialAccounts(Role):
     internal: tuple[str, ...] = ()
     equal: tuple[str, ...] = ()
     per: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart(Role):
+    title: str
+    metrics: tuple[str, ...]
+    against: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Multiplier(Role):
+    total: str
+    per: str
 
 
 @dataclass(frozen=True)
@@ -134,14 +149,29 @@ def social_accounts(
     return Declared(None, role)
 
 
+def chart(title: str, *metrics: str, against: str | None = None) -> Declared:
+    """The model's own picture, which is shown first: these metrics, of one unit, on one chart.
+
+    They are drawn over time, or `against` another metric, which shows a loop if there is one.
+    """
+    return Declared(None, Chart(title=title, metrics=metrics, against=against))
+
+
+def multiplier(total: str, *, per: str) -> Declared:
+    """Where a change moves the total `per`, reports give its effect on `total` for each unit."""
+    return Declared(None, Multiplier(total=total, per=per))
+
+
 def wealth(agents: type[Agent], attribute: str) -> Declared:
     """This attribute is their wealth, in the main unit. Reports rank and divide them by it."""
     return _of(agents, Wealth(attribute=attribute))
 
 
-def on_map(agents: type[Agent], lon: str = "lon", lat: str = "lat") -> Declared:
-    """These two attributes are their longitude and latitude."""
-    return _of(agents, Position(on="map", attributes=(lon, lat)))
+def on_map(
+    agents: type[Agent], lon: str = "lon", lat: str = "lat", group: str | None = None
+) -> Declared:
+    """These two attributes are their longitude and latitude. With a `group`, maps colour by it."""
+    return _of(agents, Position(on="map", attributes=(lon, lat), group=group))
 
 
 def at_node(agents: type[Agent], node: str = "node") -> Declared:

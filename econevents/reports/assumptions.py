@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from econevents.analysis.assumptions import Driver, drivers, effects_by_draw, flip
-from econevents.reports import style, words
+from econevents.reports import caveats, style
 from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
-from econevents.reports.words import MISSING, heading, number
+from econevents.reports.units import Quantity, quantity
+from econevents.reports.words import MISSING, number
 from econevents.runs.studies import Plan, StudyFolder
 
 _MOST_CARDS = 12
@@ -44,13 +45,16 @@ def assumption_sections(
     if not (plan := folder.plan).draws:
         return
     draws, cards, texts = pd.DataFrame(plan.draws), list[Card](), {}
+    info = folder.first_run().info
     is_one = effects["contrast"].nunique() == 1
     for contrast, metric, own in effects_by_draw(folder):
         found = drivers(draws, own)
         texts[contrast, metric] = "; ".join(driver_text(*d[:2], flip(d, own)) for d in found[:3])
         if found and metric in leading and len(cards) < _MOST_CARDS:
-            image = _scatter(draws.loc[own.index], own, found[0])
-            cards.append(Card(heading(metric), image, caption="" if is_one else contrast))
+            shown = quantity(metric, info, plan.study)
+            image = _scatter(draws.loc[own.index], own, found[0], shown.scale)
+            unit = shown.unit(of_difference=True)
+            cards.append(Card(shown.title, image, unit, "" if is_one else contrast))
     columns = ["Outcome", "Driven by", "Difference", "Range", "Sign holds", "Luck", "Assumptions"]
     note = (
         "Luck is the standard deviation of one replication's effect, and Assumptions that of the "
@@ -58,7 +62,11 @@ def assumption_sections(
     )
     tables = []
     for name, rows in effects.groupby("contrast", sort=False):
-        cells = [_row(r, texts.get((str(name), str(r.metric)), "")) for r in rows.itertuples()]
+        cells = [
+            _row(row, quantity(metric, info, plan.study), texts.get((str(name), metric), ""))
+            for row in caveats.apart_from_zeros(rows, info)[0].itertuples()
+            for metric in [str(row.metric)]
+        ]
         tables.append(Table(str(name), columns, cells, note, text_columns=2))
     lead = meaning(plan) + " Each dot is a draw, against the assumption that matters most." * bool(
         cards
@@ -71,20 +79,23 @@ def assumption_sections(
     yield Section("Luck and assumptions", lead, [*[Cards(cards)] * bool(cards), *tables, drawn])
 
 
-def _row(row: Any, driven: str) -> list[Cell | str]:
-    places = words.decimals([row.estimate, row.range_low, row.range_high])
+def _row(row: Any, shown: Quantity, driven: str) -> list[Cell | str]:
+    places = shown.places(row.estimate, row.range_low, row.range_high)
     return [
-        heading(row.metric),
+        Cell(shown.title, shown.unit(of_difference=True)),
         driven or MISSING,
-        Cell(number(row.estimate, places, signed=True), words.between(row.low, row.high, places)),
-        words.between(row.range_low, row.range_high, places) or MISSING,
+        Cell(
+            shown.number(row.estimate, places, signed=True),
+            shown.between(row.low, row.high, places),
+        ),
+        shown.between(row.range_low, row.range_high, places) or MISSING,
         sign_text(row.same_sign),
-        number(row.sd_luck, places),
-        number(row.sd_assumptions, places),
+        shown.number(row.sd_luck, places),
+        shown.number(row.sd_assumptions, places),
     ]
 
 
-def _scatter(draws: pd.DataFrame, effects: pd.Series, driver: Driver) -> str:
+def _scatter(draws: pd.DataFrame, effects: pd.Series, driver: Driver, scale: int) -> str:
     figure = style.card_figure(2.2)
     ax = figure.add_subplot()
     ax.axhline(0, color=style.GREY, linewidth=0.8)
@@ -93,6 +104,7 @@ def _scatter(draws: pd.DataFrame, effects: pd.Series, driver: Driver) -> str:
     if math.isfinite(flips_at := flip(driver, effects)):
         ax.axvline(flips_at, color=style.RED, linewidth=0.9, linestyle=":")
     style.tidy(ax)
+    ax.yaxis.set_major_formatter(style.short_labels(scale))
     style.label_x(ax, driver.parameter)
     style.fit_labels(figure)
     return embedded(figure)

@@ -62,6 +62,29 @@ class Section:
     blocks: Sequence[Table | Cards | Plate]
 
 
+@dataclass(frozen=True)
+class Finding:
+    """One of the few figures with which a report opens."""
+
+    title: str
+    value: str
+    interval: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A report's first screen."""
+
+    place: str
+    headline: str
+    setting: str
+    findings: Sequence[Finding]
+    picture: Card | None
+    key: Sequence[tuple[str, str]] = ()
+    note: str = ""
+
+
 def embedded(figure: Figure, form: str = "png") -> str:
     """A figure as a data URL. Pixels, unlike vectors, do not grow with the run or the town."""
     buffer = BytesIO()

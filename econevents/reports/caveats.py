@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from econevents.analysis.estimates import TIED
+from econevents.analysis.estimates import EXACT, TIED
 from econevents.analysis.groups import COUNTS
+from econevents.analysis.outcomes import WHOLE
+from econevents.reports.units import quantity
+from econevents.runs.reading import RunInfo
 
 TIES = (
     "Tied: every replication gave the same value. That may be chance, so there is no interval, "
@@ -27,6 +30,20 @@ def notes(table: pd.DataFrame) -> list[str]:
     """A sentence for each caveat that applies to these estimates."""
     applies = {TIES: (table["note"] == TIED).any(), UNPAIRED: table["n"].nunique() > 1}
     return [text for text, does in applies.items() if does]
+
+
+def apart_from_zeros(table: pd.DataFrame, info: RunInfo) -> tuple[pd.DataFrame, list[str]]:
+    """The rows worth a line, and sentences that name those of all agents that never differed."""
+    is_zero = (table["estimate"] == 0) & (table["group"] == WHOLE) & ~(table["unmatched"] > 0)
+    is_zero &= table["n"] == table["n"].max()
+    kinds = {"Exactly zero": EXACT, "Tied at zero": TIED}
+    names = {k: table["metric"][is_zero & (table["note"] == note)] for k, note in kinds.items()}
+    said = [
+        f"{kind}: {', '.join(quantity(name, info).title for name in each)}."
+        for kind, each in names.items()
+        if len(each)
+    ]
+    return table[~(is_zero & table["note"].isin(kinds.values()))], said
 
 
 def with_attrition(table: pd.DataFrame) -> pd.DataFrame:

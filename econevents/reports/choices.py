@@ -10,7 +10,8 @@ from econevents.analysis.contrasts import estimate_study
 from econevents.analysis.rankings import finalists, ranking
 from econevents.reports import words
 from econevents.reports.blocks import Cell, Section, Table
-from econevents.reports.words import heading, number
+from econevents.reports.units import quantity
+from econevents.reports.words import number
 from econevents.runs.studies import Objective, StudyFolder
 
 
@@ -79,7 +80,9 @@ def choice_sections(folder: StudyFolder) -> Iterator[Section]:
         cost = Cell(number(each["cost"]), "" if each["within_budget"] else "over budget")
         gain = Cell("0") if each["arm"] == folder.plan.control else _cell(each)
         rows.append([each["arm"], gain, chance, *[cost] * bool(goal.cost)])
-    columns = ["Arm", heading(goal.metric), "Chance of being best", *["Cost"] * bool(goal.cost)]
+    shown = quantity(goal.metric, folder.first_run().info, folder.plan.study)
+    title = ", ".join(filter(None, [shown.title, shown.plain_unit]))
+    columns = ["Arm", title, "Chance of being best", *["Cost"] * bool(goal.cost)]
     note = (
         "Against the control, with 95% intervals. The winner's figure here is flattered by its "
         "having won, so quote the fresh one, from the folder confirmation."

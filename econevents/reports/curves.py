@@ -9,6 +9,7 @@ from econevents.analysis.curves import standardised
 from econevents.reports import style
 from econevents.reports.blocks import Card, Cards, Section, Table, embedded
 from econevents.reports.plots import TIE_KEY, draw_path
+from econevents.reports.units import quantity
 from econevents.reports.words import heading
 from econevents.runs.studies import StudyFolder
 
@@ -49,6 +50,7 @@ def _fit(arm: str, points: pd.DataFrame, label: str) -> Card:
 def _response(
     folder: StudyFolder, metric: str, rows: pd.DataFrame, key: list[tuple[str, str]]
 ) -> Card:
+    shown = quantity(metric, folder.first_run().info, folder.plan.study)
     figure = style.card_figure(2.6)
     ax = figure.add_subplot()
     for label, colour in key:
@@ -57,6 +59,7 @@ def _response(
         draw_path(ax, doses, path, colour)
         ax.plot(doses, path["estimate"], "o", color=colour, ms=2.5)
     style.tidy(ax)
+    ax.yaxis.set_major_formatter(style.short_labels(shown.scale))
     style.label_x(ax, "dose")
     style.fit_labels(figure)
-    return Card(heading(metric), embedded(figure))
+    return Card(shown.title, embedded(figure), shown.unit())

@@ -12,7 +12,9 @@ from econevents.analysis.likelihoods import FEWEST_FOR_SCATTER
 from econevents.engine.files import write_file
 from econevents.engine.times import DAY
 from econevents.reports import style, words
-from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
+from econevents.reports.blocks import Card, Cards, Cell, Finding, Opening, Section, Table, embedded
+from econevents.reports.changes import value_text
+from econevents.reports.opening import MOST_FINDINGS, place_of
 from econevents.reports.page import render
 from econevents.reports.plots import make_panels
 from econevents.reports.words import MISSING, heading, number
@@ -133,11 +135,39 @@ def write_fit_report(folder: FitFolder) -> Path:
         page = render(
             "fit.html",
             info=folder.info,
+            opening=_opening(folder, sections[0]),
             verdict=list(verdict(folder)),
             sections=[section for section in sections if section.blocks],
         )
     write_file(folder.path / "report.html", stamped(page, folder.info.seal))
     return folder.path / "report.html"
+
+
+def _opening(folder: FitFolder, data: Section) -> Opening:
+    """Whether it fits, the parameters that the data say most of, and the series that fits worst."""
+    found, base = folder.findings, folder.base()
+    findings = []
+    for name, each in sorted(found.parameters.items(), key=lambda pair: pair[1].width):
+        median, low, high = (
+            value_text(name, float(f"{x:.3g}"), base.info)
+            for x in (each.median, each.low, each.high)
+        )
+        findings.append(
+            Finding(words.label(name, base.info), median, f"{low} to {high}", each.status)
+        )
+    series = [found.series[name] for name in folder.info.series()]
+    worst = min(range(len(series)), key=lambda at: (series[at].p is None, series[at].p))
+    cards = next(block for block in data.blocks if isinstance(block, Cards))
+    missed = f"misses {len(found.missed)} of {len(series)} series" if found.missed else ""
+    setting = "Medians, and 95% of the draws. The picture is of the series that fits least well."
+    return Opening(
+        place_of(base),
+        f"The model {missed or 'meets the data'}",
+        setting,
+        findings[:MOST_FINDINGS],
+        cards.cards[worst],
+        cards.key,
+    )
 
 
 def _figure(value: float | None) -> str:

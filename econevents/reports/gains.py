@@ -8,6 +8,7 @@ from econevents.reports import caveats, style, words
 from econevents.reports.arms import Control, agents_of, numbers
 from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
 from econevents.reports.positions import wealth_of
+from econevents.reports.units import quantity
 from econevents.reports.words import heading, number
 from econevents.runs.reading import Run
 
@@ -30,10 +31,12 @@ def gains_section(run: Run, control: Control | None) -> Section | None:
         if gains.empty:
             continue
         counts = [f"{each.sum():,}" for each in (gains > 0, gains < 0, gains == 0)]
-        unit = words.unit_text(run.info.roles.outcomes.get(name, ""), run.info)
-        rows.append([Cell(heading(name), unit), number(_mean(gains), signed=True), *counts])
+        shown = quantity(name, run.info)
+        unit, gains = shown.unit(of_difference=True), shown.scale * gains
+        about = ". ".join(filter(None, [shown.doc.removesuffix("."), unit and f"In {unit}"]))
+        rows.append([Cell(shown.title, about), number(_mean(gains), signed=True), *counts])
         if len(means := gains.groupby(fifths.reindex(gains.index)).agg(_mean)):
-            cards.append(Card(heading(name), _bars(means), unit))
+            cards.append(Card(shown.title, _bars(means), f"{unit} per agent".strip(), shown.doc))
     moved = [
         [heading(name), *map(caveats.count, counts)]
         for name, counts in moves.items()
@@ -42,7 +45,8 @@ def gains_section(run: Run, control: Control | None) -> Section | None:
     if not (rows or moved):
         return None
     when = words.moment(int(baseline["time"].max()))
-    lead = f"Each agent's outcome in this run, less its outcome in the {control.name}."
+    span = words.duration(run.info.time - int(baseline["time"].max()))
+    lead = f"Each agent's outcome in this run less that in the {control.name}, {span} later."
     note = f"Only agents who were there {when}, and at the end of both runs, are counted."
     columns = ["Outcome", "Mean difference", "Higher", "Lower", "Same"]
     tables = [Table("", columns, rows, note)] * bool(rows)

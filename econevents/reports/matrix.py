@@ -1,15 +1,17 @@
 """The report's section on the social accounting matrix."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import PowerNorm
 
 from econevents.analysis import Activity
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, Plate, Section, Table, embedded
-from econevents.runs.reading import Run
+from econevents.reports.maps import DIVERGING
+from econevents.runs.reading import Run, RunInfo
+from econevents.runs.studies import StudyFolder
 
 _CELL_INCHES = 0.33
 _MOST_ACCOUNTS = 60
@@ -24,13 +26,7 @@ def matrix_section(run: Run, activity: Activity) -> Section | None:
         lead += f" The ledger's amounts are divided by {share:g}, to stand for the whole."
     blocks: list[Table | Plate] = []
     if len(matrix) <= _MOST_ACCOUNTS:
-        # So that the largest cell has three digits.
-        step = 10.0 ** (math.floor(math.log10(matrix.to_numpy().max())) - 2)
-        unit = f"{words.money_unit(info)}, in units of {words.compact(step)}"
-        caption = "Each column pays each row. A dot is less than half a unit."
-        blocks.append(
-            Plate(Card("Who pays whom", embedded(_picture(matrix / step)), unit, caption))
-        )
+        blocks.append(_plate("Who pays whom", matrix, info))
     rows = [
         [
             words.heading(name),
@@ -46,15 +42,40 @@ def matrix_section(run: Run, activity: Activity) -> Section | None:
     return Section("Social accounts", lead, blocks)
 
 
+def matrix_sections(folder: StudyFolder) -> Iterator[Section]:
+    """What a study's first pair of arms differ by, in the replication that keeps its tables."""
+    plan, first = folder.plan, folder.used()[0]
+    pairs = {k: w for k, w in plan.contrasts.items() if sorted(w.values()) == [-1, 1]}
+    if not (pairs and plan.is_whole(first) and folder.first_run().roles.social_accounts):
+        return
+    name, weights = next(iter(pairs.items()))
+    one, other = (w * Activity(folder.run(first, a)).social_accounts() for a, w in weights.items())
+    accounts = one.index.union(other.index, sort=False)
+    change = one.add(other, fill_value=0).reindex(index=accounts, columns=accounts).fillna(0)
+    if len(change) <= _MOST_ACCOUNTS and change.any(axis=None):
+        lead = f"How all payments differ in the first replication of {name}. It has no interval."
+        plate = _plate("Where the money went", change, folder.first_run().info)
+        yield Section("Social accounts", lead, [plate])
+
+
+def _plate(title: str, matrix: pd.DataFrame, info: RunInfo) -> Plate:
+    # So that the largest cell has three digits.
+    step = 10.0 ** (math.floor(math.log10(np.abs(matrix.to_numpy()).max())) - 2)
+    unit = f"{words.money_unit(info)}, in units of {words.compact(step)}"
+    caption = "Each column pays each row. A dot is less than half a unit."
+    return Plate(Card(title, embedded(_picture(matrix / step)), unit, caption))
+
+
 def _picture(matrix: pd.DataFrame) -> style.Picture:
     side = 1.6 + _CELL_INCHES * len(matrix)
     figure = style.Picture(figsize=(side, 0.8 * side), dpi=130, layout="constrained")
     ax, cells = figure.subplots(), matrix.to_numpy()
-    ax.imshow(cells, cmap="Blues", norm=PowerNorm(0.5, 0, cells.max()), aspect="auto")
+    depths = np.sign(cells) * np.sqrt(np.abs(cells) / np.abs(cells).max())
+    ax.imshow(depths, cmap=DIVERGING, vmin=-1, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(cells):
         if value:
-            colour = "white" if value > 0.35 * cells.max() else style.INK
-            text = f"{value:.0f}" if value >= 0.5 else "\N{MIDDLE DOT}"
+            colour = "white" if abs(depths[row, column]) > 0.35 else style.INK
+            text = words.number(value, 0) if abs(value) > 0.5 else "\N{MIDDLE DOT}"
             ax.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
     labels = [style.legible(words.heading(name), 22) for name in matrix.index]
     ax.set_xticks(range(len(labels)), labels, rotation=90)

@@ -1,7 +1,5 @@
 """The report's sections on metrics: what changed, each metric over time, and metrics by unit."""
 
-import math
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,6 +8,7 @@ from econevents.reports import style, words
 from econevents.reports.arms import Control
 from econevents.reports.blocks import Card, Cards, Cell, Section, Table, embedded
 from econevents.reports.series import Readings, Series
+from econevents.reports.units import Quantity, quantity
 from econevents.reports.words import heading, moment, number
 
 _MOST_UNITS = 25
@@ -20,35 +19,41 @@ def changes_section(readings: Readings, control: Control | None) -> Section | No
         return None
     rows, same = list[list[Cell | str]](), []
     for series in metrics:
-        theirs, ours = readings.ending(series)
-        if math.isclose(theirs, ours, rel_tol=1e-12):
+        if not differs(readings, series):
             same.append(series.name.replace("_", " "))
             continue
-        kind = ["total"] if series.info.cumulative else []
-        label = Cell(
-            heading(series.name, series.info.doc), ", ".join([*kind, *_unit(readings, series)])
+        shown, (theirs, ours) = quantity(series.name, readings.info), readings.since_fork(series)
+        kind = "total" if series.info.cumulative else "mean"
+        label = Cell(shown.title, ", ".join(filter(None, [kind, shown.unit()])))
+        *arms, difference = _compared(shown, theirs, ours, shown.places(theirs, ours))
+        change = "points" if shown.is_share else words.percent(ours - theirs, theirs, signed=True)
+        last = _compared(shown, *readings.ending(series), shown.places(theirs, ours))[-1]
+        rows.append(
+            [label, *arms, Cell(difference, change), "" if series.info.cumulative else last]
         )
-        change = words.percent(ours - theirs, theirs, signed=True)
-        *arms, difference = _compared(theirs, ours, words.decimals([theirs, ours]))
-        rows.append([label, *arms, Cell(difference, change)])
     since = "the start"
     if readings.counted_from == control.fork:
         since = "the fork"
     elif readings.counted_from:
         since = f"the last reading before the fork, {moment(readings.counted_from)}"
-    lead = f"The two runs {moment(readings.compared_at)}. Totals count from {since}."
+    lead = f"The two runs {moment(readings.compared_at)}. Totals and means count from {since}."
     if not rows:
         return Section("What changed", f"{lead} No metric differs.", [])
-    columns = ["Metric", heading(control.name), "This run", "Difference"]
+    columns = ["Metric", heading(control.name), "This run", "Difference", "At the end"]
     note = f"The same in both: {', '.join(same)}." if same else ""
     return Section("What changed", lead, [Table("", columns, rows, note)])
 
 
-def _compared(theirs: float, ours: float, places: int) -> list[str]:
-    difference = number(ours - theirs, places, signed=True)
+def differs(readings: Readings, series: Series) -> bool:
+    pairs = readings.since_fork(series), readings.ending(series)
+    return not all(np.isclose(*pair, rtol=1e-12, atol=0, equal_nan=True) for pair in pairs)
+
+
+def _compared(shown: Quantity, theirs: float, ours: float, places: int) -> list[str]:
+    difference = shown.number(ours - theirs, places, signed=True)
     if ours != theirs and not difference.strip("0."):  # too small for its row, but not zero
-        difference = number(ours - theirs, signed=True)
-    return [number(theirs, places), number(ours, places), difference]
+        difference = shown.number(ours - theirs, signed=True)
+    return [shown.number(theirs, places), shown.number(ours, places), difference]
 
 
 def _unit(readings: Readings, series: Series) -> list[str]:
@@ -61,18 +66,13 @@ def metrics_section(
     cards, steady, totals = [], list[list[Cell | str]](), False
     for series in readings.series():
         if pd.concat([series.ours, series.theirs]).nunique() > 1 and readings.info.time:
-            cards.append(_card(readings, series, control))
+            cards.append(metric_card(readings, series, control))
             totals |= series.info.cumulative
         else:
-            value = " ".join([number(series.ours.max()), *_unit(readings, series)])
+            value = quantity(series.name, readings.info).text(series.ours.max())
             steady.append([Cell(heading(series.name, series.info.doc), series.info.doc), value])
     lead, blocks = [], list[Table | Cards]()
     if cards:
-        key = []
-        if control is not None and len(readings.theirs):
-            key = [("This run", style.BLUE), (heading(control.name), style.ORANGE)]
-        if control is not None and readings.compared_at:
-            key.append((f"Difference: this run less the {control.name}", style.INK))
         if totals:
             lead.append("Running totals are drawn as what each period added.")
         if totals and (rest := readings.info.time % readings.period):
@@ -81,7 +81,7 @@ def metrics_section(
             )
         if control is not None and control.fork:
             lead.append("The dotted line marks the fork.")
-        blocks.append(Cards(cards, key))
+        blocks.append(Cards(cards, key_to_arms(readings, control)))
     if steady:
         blocks.append(
             Table("The same at every reading" if cards else "", ["Metric", "Value"], steady)
@@ -91,7 +91,14 @@ def metrics_section(
     return Section("Metrics", " ".join(lead), blocks) if blocks else None
 
 
-def _card(readings: Readings, series: Series, control: Control | None) -> Card:
+def key_to_arms(readings: Readings, control: Control | None) -> list[tuple[str, str]]:
+    if control is None or not len(readings.theirs):
+        return []
+    key = [("This run", style.BLUE), (heading(control.name), style.ORANGE)]
+    return key + [("Difference", style.INK)] * bool(readings.compared_at)
+
+
+def metric_card(readings: Readings, series: Series, control: Control | None) -> Card:
     ours, theirs, total = series.ours, series.theirs, series.info.cumulative
     unit = _unit(readings, series)
     last = " ".join([number(ours.ffill().iloc[-1]), *unit])
@@ -114,7 +121,8 @@ def _card(readings: Readings, series: Series, control: Control | None) -> Card:
     style.mark_reference(axes[0], words.reference(series.info, readings.info))
     if series.info.unit == "share":
         last = words.percent(ours.ffill().iloc[-1], 1)
-        style.as_shares(axes[0])
+        for ax in axes:
+            style.as_shares(ax)
     style.time_axis(axes[-1], 0, readings.info.time)
     style.fit_labels(figure)
     doc = series.info.doc.removesuffix(".")
@@ -155,11 +163,16 @@ def _units(
     gaps = (values["ours"] - values["theirs"]).abs()
     ranked = values.assign(gap=gaps).sort_values(["gap", "ours"], ascending=False)
     shown = ranked.head(_MOST_UNITS)
-    places = words.decimals([*shown["ours"], *shown["theirs"]])
+    written = quantity(name, readings.info)
+    places = written.places(*shown["ours"], *shown["theirs"])
     note = [info.doc.removesuffix(".") + "."] if info.doc else []
-    note.append(f"Read {moment(readings.compared_at or readings.info.time)}.")
-    if unit_text := words.metric_unit(info, readings.info):
-        note.append(f"In {unit_text}.")
+    if readings.compared_at:
+        kind = "Totals" if info.cumulative else "Means"
+        note.append(f"{kind} over {words.duration(readings.compared_at - readings.counted_from)}.")
+    else:
+        note.append(f"Read {moment(readings.info.time)}.")
+    if written.unit():
+        note.append(f"In {written.unit()}.")
     labels = [Cell(names[unit], unit) if unit in names else Cell(unit) for unit in shown.index]
     if len(values) > 1 and len(values.drop_duplicates()) == 1:
         labels, shown = [Cell(f"Each of {len(values):,}")], shown.head(1)
@@ -169,14 +182,14 @@ def _units(
     triples = list(zip(labels, shown["theirs"], shown["ours"], strict=True))
     if control is not None and readings.compared_at:
         rows: list[list[Cell | str]] = [
-            [unit, *_compared(theirs, ours, places)] for unit, theirs, ours in triples
+            [unit, *_compared(written, theirs, ours, places)] for unit, theirs, ours in triples
         ]
         columns = ["", heading(control.name), "This run", "Difference"]
         return Table(heading(name), columns, rows, " ".join(note))
     # A bar cannot show a sign.
     top = shown["ours"].max() if shown["ours"].min() >= 0 else 0
     bars: list[list[Cell | str]] = [
-        [unit, Cell(number(ours, places), bar=ours / top if top else None)]
+        [unit, Cell(written.number(ours, places), bar=ours / top if top else None)]
         for unit, _, ours in triples
     ]
     return Table(heading(name), ["", "Value"], bars, " ".join(note))

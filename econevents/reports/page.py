@@ -11,13 +11,15 @@ from econevents.engine.errors import InputError
 from econevents.engine.files import write_file
 from econevents.reports import style, words
 from econevents.reports.arms import control_of, names_of
-from econevents.reports.blocks import Cell
+from econevents.reports.blocks import Cards, Cell, Plate, Section
+from econevents.reports.charts import own_charts
 from econevents.reports.decisions import decisions_section
 from econevents.reports.flows import flows_section
 from econevents.reports.gains import gains_section
 from econevents.reports.grids import grid_section
 from econevents.reports.matrix import matrix_section
 from econevents.reports.metrics import changes_section, metrics_section
+from econevents.reports.opening import opening_of
 from econevents.reports.regions import region_section
 from econevents.reports.sellers import map_section
 from econevents.reports.series import Readings
@@ -53,11 +55,14 @@ def _page(run: Run, against: Run | None) -> str:
     control = control_of(run, against)
     readings = Readings(run, control)
     activity = Activity(run)
+    charts, places = list(own_charts(run)), [grid_section(run), region_section(run)]
+    plates = [block for each in places if each for block in each.blocks if isinstance(block, Plate)]
+    pictures = [*charts, *(Cards([plate.card]) for plate in plates)]
     sections = [
         changes_section(readings, control),
+        Section("The model's own picture", "", charts) if charts[not control :] else None,
         map_section(run, control),
-        region_section(run),
-        grid_section(run),
+        *places,
         gains_section(run, control),
         zones_section(run, control),
         metrics_section(readings, control, names_of(run)),
@@ -73,6 +78,7 @@ def _page(run: Run, against: Run | None) -> str:
     return render(
         "page.html",
         info=run.info,
+        opening=opening_of(run, readings, control, pictures),
         control=control,
         sections=[section for section in sections if section],
         verdict=audit(run, with_report=False),

@@ -65,7 +65,7 @@ def on_map(agents: pd.DataFrame, roles: Roles, town: Map | None) -> pd.DataFrame
 
 
 def on_plane(agents: pd.DataFrame, roles: Roles, plane: str) -> pd.DataFrame:
-    """The `x`, `y`, `name`, `group` and `people` of those on a `grid` or in a `region`."""
+    """The `x`, `y`, `name`, `group` and `people` of those on a `grid`, `map` or `region`."""
     found = []
     for role in roles.positions:
         if role.on == plane and len(sites := _coordinates(agents, role, ["x", "y"])):

@@ -66,7 +66,7 @@ class Readings:
         return totals.reindex(range(0, self.info.time + 1, self.period)).diff()
 
     def ending(self, series: Series) -> tuple[float, float]:
-        """Their value and ours where the two are compared, with totals counted from the fork."""
+        """Their value and ours at the last reading of both, with totals counted from the fork."""
         theirs, ours = (
             arm.get(self.compared_at, math.nan)
             - (arm.get(self.counted_from, 0.0) if series.info.cumulative else 0.0)
@@ -74,18 +74,38 @@ class Readings:
         )
         return float(theirs), float(ours)
 
+    def since_fork(self, series: Series) -> tuple[float, float]:
+        """What a total added in each arm, or any other metric's mean: one reading is no guide."""
+        if series.info.cumulative:
+            return self.ending(series)
+        span = slice(self.counted_from + 1, self.compared_at)
+        return float(series.theirs.loc[span].mean()), float(series.ours.loc[span].mean())
+
     def by_unit(self) -> dict[str, pd.DataFrame]:
-        """For each metric that has units, `ours` and `theirs` by unit at the last reading."""
-        time = self.compared_at or self.info.time
-        arms = {
-            arm: table[(table["time"] == time) & table["unit"].notna()]
-            .groupby(["metric", "unit"], sort=False)["value"]
-            .last()
-            for arm, table in (("ours", self.ours), ("theirs", self.theirs))
-            if arm == "ours" or self.compared_at
-        }
+        """For each metric that has units, `ours` and `theirs` by unit.
+
+        Beside another run they are as `since_fork` gives them, and else the last readings.
+        """
+        if not self.compared_at:
+            arms = {"ours": _units_within(self.ours, self.info.time, self.info.time)}
+        else:
+            arms = {"ours": self._units_since(self.ours), "theirs": self._units_since(self.theirs)}
         both = pd.DataFrame(arms).reindex(columns=["ours", "theirs"])
         return {str(name): rows.droplevel(0) for name, rows in both.groupby(level=0, sort=False)}
+
+    def _units_since(self, table: pd.DataFrame) -> pd.Series:
+        start, end = self.counted_from, self.compared_at or 0
+        means, before, after = (
+            _units_within(table, *span) for span in ((start + 1, end), (start, start), (end, end))
+        )
+        added = (after - before.reindex(after.index, fill_value=0.0)).reindex(means.index)
+        is_total = [self.definition(name).cumulative for name, _ in means.index]
+        return means.mask(pd.Series(is_total, means.index, bool), added)
+
+
+def _units_within(table: pd.DataFrame, start: int, end: int) -> pd.Series:
+    rows = table[table["time"].between(start, end) & table["unit"].notna()]
+    return rows.groupby(["metric", "unit"], sort=False)["value"].mean().astype(float)
 
 
 def _period(readings: pd.DataFrame) -> int:

@@ -13,26 +13,29 @@ from econevents.analysis.groups import COUNTS
 from econevents.analysis.outcomes import WHOLE
 from econevents.engine.files import write_file
 from econevents.reports import caveats, style, words
-from econevents.reports.answers import leading
+from econevents.reports.answers import leading, study_opening
 from econevents.reports.arms import agents_of
 from econevents.reports.assumptions import assumption_sections
-from econevents.reports.blocks import Card, Cards, Cell, Plate, Section, Table, embedded
+from econevents.reports.blocks import Card, Cell, Plate, Section, Table, embedded
 from econevents.reports.choices import choice_sections
 from econevents.reports.curves import curve_sections
+from econevents.reports.effects import MOST_LINES, group_cards, path_cards
+from econevents.reports.matrix import matrix_sections
 from econevents.reports.page import render
-from econevents.reports.plots import RANGE_KEY, TIE_KEY, draw_path
+from econevents.reports.plots import RANGE_KEY, TIE_KEY
 from econevents.reports.positions import on_map, stored_map
 from econevents.reports.regions import region_section
 from econevents.reports.traces import RULE, Trail
+from econevents.reports.units import Quantity, quantity
 from econevents.reports.words import MISSING, heading, number
 from econevents.reports.zones import zone_sections
-from econevents.runs.reading import Run
+from econevents.runs.reading import Run, RunInfo
 from econevents.runs.seals import stamped
 from econevents.runs.studies import Plan, StudyFolder, is_noise_floor
 
 log = logging.getLogger("econevents")
 
-_MOST_LINES = 6
+_MOST_ACROSS = 5
 
 
 @style.own_settings()
@@ -44,43 +47,8 @@ def write_study_report(folder: StudyFolder, table: pd.DataFrame | None = None) -
 def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
     plan, statuses = folder.plan, folder.statuses()
     table = estimate_study(folder) if table is None else table
-    level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
-    unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
-    unit += ", which cover luck alone" * bool(plan.draws)
-    fitted = is_quadratic(table, plan)
-    levels = table[level & last & whole & ~fitted]
-    effects = table[~level & last & whole]
     sections = [
-        *choice_sections(folder),
-        *assumption_sections(folder, effects, leading(folder, effects)),
-        *curve_sections(folder, levels, _coefficients(table[fitted])),
-        Section(
-            "Effects",
-            f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
-            "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
-            list(_effects(effects)),
-        ),
-        Section("Exits and entries", caveats.ATTRITION, _attrition(table[~level & last])),
-        Section(
-            "Over time",
-            f"With 95% intervals, for {_MOST_LINES} contrasts at most. {TIE_KEY}"
-            + f" {RANGE_KEY}" * bool(plan.draws),
-            _paths(headline(table, plan)),
-        ),
-        *zone_sections(folder, table[~level & last & ~whole]),
-        Section(
-            "By group",
-            "Mean effects on agents, grouped as they were before the change.",
-            list(_effects(table[~level & last & ~whole])),
-        ),
-        Section(
-            "Each arm",
-            "At the end. Agents' outcomes are means over each arm's own survivors, so read "
-            "differences from “Effects”.",
-            _levels(levels),
-        ),
-        *_region(folder),
-        *_trail(folder),
+        *(_results(folder, table) if folder.used() else ()),
         Section("The plan and the runs", "Written before the first run.", _plan(plan, statuses)),
     ]
     settings = [plan.params | arm.params for arm in plan.arms.values()]
@@ -88,6 +56,7 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
     page = render(
         "study.html",
         plan=plan,
+        opening=study_opening(folder, table),
         caveats=folder.caveats,
         outdated=_is_outdated(folder.path / "effects.csv"),
         planned=len(statuses),
@@ -99,55 +68,99 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
     return folder.path / "report.html"
 
 
+def _results(folder: StudyFolder, table: pd.DataFrame) -> Iterator[Section]:
+    plan, info = folder.plan, folder.first_run().info
+    level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
+    unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
+    unit += ", which cover luck alone" * bool(plan.draws)
+    fitted = is_quadratic(table, plan)
+    levels, by_group = table[level & last & whole & ~fitted], table[~level & last & ~whole]
+    effects = table[~level & last & whole]
+    leads = leading(folder, effects)
+    effects = effects.sort_values("metric", key=lambda names: ~names.isin(leads), kind="stable")
+    yield from choice_sections(folder)
+    yield from assumption_sections(folder, effects, leads)
+    yield from curve_sections(folder, levels, _coefficients(table[fitted]))
+    yield Section(
+        "Effects",
+        f"At the end, with 95% intervals over {unit}. Holm's adjustment covers all of these "
+        "rows. Metrics that are totals count from the fork. Every figure is in effects.csv.",
+        list(_effects(effects, plan, info)),
+    )
+    yield Section("Exits and entries", caveats.ATTRITION, _attrition(table[~level & last]))
+    paths = headline(table, plan)
+    paths = paths[paths["metric"].isin(paths["metric"][paths["estimate"] != 0])]
+    paths = paths.sort_values("metric", key=lambda names: ~names.isin(leads), kind="stable")
+    yield Section(
+        "Over time",
+        f"With 95% intervals, for {MOST_LINES} contrasts at most. {TIE_KEY}"
+        + f" {RANGE_KEY}" * bool(plan.draws),
+        path_cards(paths, plan, info),
+    )
+    yield from zone_sections(folder, by_group)
+    yield Section(
+        "By group",
+        "Mean effects on agents, grouped as they were before the change.",
+        [*group_cards(by_group, plan, info), *_effects(by_group, plan, info)],
+    )
+    yield Section(
+        "Each arm",
+        "At the end. Agents' outcomes are means over each arm's own survivors, so read "
+        "differences from “Effects”.",
+        _levels(levels, plan, info),
+    )
+    yield from matrix_sections(folder)
+    yield from _region(folder)
+    yield from _trail(folder)
+
+
 def _is_outdated(effects: Path) -> bool:
     return effects.is_file() and b",note," not in effects.read_bytes().partition(b"\n")[0]
 
 
-def _estimate(row: Any, *, signed: bool = False) -> Cell:
-    return _interval(row.estimate, row.low, row.high, row.n, signed=signed)
+def _estimate(row: Any, scale: int = 1, *, signed: bool = False) -> Cell:
+    return _interval(
+        *(scale * x for x in (row.estimate, row.low, row.high)), n=row.n, signed=signed
+    )
 
 
-def _interval(value: float, low: float, high: float, n: int, *, signed: bool = False) -> Cell:
+def _interval(*figures: float, n: int, signed: bool = False) -> Cell:
+    value, low, high = figures
     if not math.isfinite(value):
         return Cell(MISSING)
-    places = words.decimals([value, low, high])
-    span = (
-        f"{number(low, places)} to {number(high, places)}"
-        if math.isfinite(low)
-        else "tied" * (n > 1)
-    )
+    places = words.decimals(figures)
+    span = words.between(low, high, places) or "tied" * (n > 1)
     return Cell(number(value, places, signed=signed), span)
 
 
-def _effects(table: pd.DataFrame) -> Iterator[Table]:
+def _effects(table: pd.DataFrame, plan: Plan, info: RunInfo) -> Iterator[Table]:
     is_drawn = "range_low" in table
     columns = ["Outcome", "Difference", *["Range"] * is_drawn, "Ratio", "p", "Holm"]
     columns += [*["Permutation"] * (not is_drawn), "Cliff's δ", "n"]
     for contrast, rows in table.groupby("contrast", sort=False):
+        moved, unmoved = caveats.apart_from_zeros(rows, info)
         cells: list[list[Cell | str]] = [
             [
-                _outcome(each),
-                _estimate(each, signed=True),
-                *([_range(each)] if is_drawn else []),
-                _interval(each.ratio, each.ratio_low, each.ratio_high, each.n),
+                _outcome(each, shown, plan),
+                _estimate(each, shown.scale, signed=True),
+                *([shown.between(each.range_low, each.range_high) or MISSING] if is_drawn else []),
+                _interval(each.ratio, each.ratio_low, each.ratio_high, n=each.n),
                 *map(words.p_value, (each.p, each.p_adjusted)),
                 *([] if is_drawn else [words.p_value(each.p_permutation)]),
                 number(each.cliffs_delta, 2),
                 f"{each.n:,}",
             ]
-            for each in _rows(rows)
+            for each in _rows(moved)
+            for shown in [quantity(each.metric, info, plan.study)]
         ]
-        yield Table(str(contrast), columns, cells, " ".join(caveats.notes(rows)))
+        yield Table(str(contrast), columns, cells, " ".join([*unmoved, *caveats.notes(rows)]))
 
 
-def _range(row: Any) -> str:
-    return words.between(row.range_low, row.range_high) or MISSING
-
-
-def _outcome(row: Any) -> Cell:
+def _outcome(row: Any, shown: Quantity, plan: Plan) -> Cell:
     details = [row.group] * (row.group != WHOLE)
+    details += [shown.unit(of_difference=True), shown.period(plan.at, plan.until)]
     details += [f"{caveats.count(row.unmatched)} unmatched"] * bool(row.unmatched > 0)
-    return Cell(heading(row.metric), ", ".join(details))
+    return Cell(shown.title, ", ".join(filter(None, details)))
 
 
 def _attrition(table: pd.DataFrame) -> list[Table]:
@@ -177,35 +190,26 @@ def _rows(table: pd.DataFrame) -> list[Any]:
     return list(table.itertuples())
 
 
-def _levels(table: pd.DataFrame) -> list[Table]:
+def _levels(table: pd.DataFrame, plan: Plan, info: RunInfo) -> list[Table]:
+    """Arms across or metrics across, whichever are fewer, and no more than a page can hold."""
+    shown = {name: quantity(name, info, plan.study) for name in table["metric"].unique()}
     found = {}
     for row in _rows(table):
-        cell = _estimate(row)
+        cell = _estimate(row, shown[row.metric].scale)
         found[row.metric, row.contrast] = Cell(cell.text, f"{cell.detail} (n = {row.n:,})".strip())
-    arms, metrics = list(table["contrast"].unique()), list(table["metric"].unique())
-    if len(arms) > len(metrics):
-        rows = [[arm, *(found.get((m, arm), MISSING) for m in metrics)] for arm in arms]
-        return [Table("", ["Arm", *map(heading, metrics)], rows)]
-    rows = [[heading(m), *(found.get((m, arm), MISSING) for arm in arms)] for m in metrics]
-    return [Table("", ["Outcome", *arms], rows)] if rows else []
-
-
-def _paths(table: pd.DataFrame) -> list[Cards]:
-    table = table[table.groupby("metric")["time"].transform("nunique") > 1]
-    colours = dict(zip(table["contrast"].unique()[:_MOST_LINES], style.PALETTE, strict=False))
-    cards = []
-    for metric, rows in table.groupby("metric", sort=False):
-        figure = style.card_figure(2.0)
-        ax = figure.add_subplot()
-        ax.axhline(0, color=style.GREY, linewidth=0.8)
-        for contrast, colour in colours.items():
-            path = rows[rows["contrast"] == contrast].sort_values("time")
-            draw_path(ax, path["time"], path, colour)
-        style.tidy(ax)
-        style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
-        style.fit_labels(figure)
-        cards.append(Card(heading(str(metric)), embedded(figure)))
-    return [Cards(cards, list(colours.items()))] if cards else []
+    arms, tables = list(table["contrast"].unique()), []
+    titles = {name: Cell(each.title, each.unit()) for name, each in shown.items()}
+    is_turned = len(arms) > len(shown)
+    across = list(shown) if is_turned else arms
+    for part in (across[at : at + _MOST_ACROSS] for at in range(0, len(across), _MOST_ACROSS)):
+        if is_turned:
+            columns = [", ".join(filter(None, [shown[m].title, shown[m].unit()])) for m in part]
+            rows = [[arm, *(found.get((m, arm), MISSING) for m in part)] for arm in arms]
+        else:
+            columns = part
+            rows = [[titles[m], *(found.get((m, arm), MISSING) for arm in part)] for m in shown]
+        tables.append(Table("", ["Arm" if is_turned else "Outcome", *columns], rows))
+    return tables
 
 
 def _region(folder: StudyFolder) -> Iterator[Section]:

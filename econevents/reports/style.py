@@ -53,7 +53,8 @@ def card_figure(height: float = 1.7) -> Picture:
 
 def fit_labels(figure: Figure) -> None:
     """Widen a card's margin if its labels, such as 1.000025, would be cut off."""
-    longest = max(len(compact(tick)) for ax in figure.axes for tick in ax.get_yticks())
+    labels = (ax.yaxis.get_major_formatter().format_ticks([*ax.get_yticks()]) for ax in figure.axes)
+    longest = max((len(label) for each in labels for label in each), default=0)
     figure.subplots_adjust(left=max(figure.subplotpars.left, 0.025 + 0.023 * longest))
 
 
@@ -77,8 +78,8 @@ def tidy(ax: Axes, *, ticks: int = 4) -> None:
     ax.yaxis.set_major_formatter(short_labels())
 
 
-def short_labels() -> FuncFormatter:
-    return FuncFormatter(lambda value, _: compact(value))
+def short_labels(scale: int = 1) -> FuncFormatter:
+    return FuncFormatter(lambda value, _: compact(scale * value))
 
 
 def mark_fork(ax: Axes, time: int) -> None:

@@ -42,20 +42,13 @@ def wealth_section(run: Run, control: Control | None) -> Section | None:
         then = wealth_of(baseline, roles)
         since = int(baseline["time"].max()) if len(then) else 0
     else:
-        accounts = run.table("accounts")
-        held = accounts[~accounts["outside"] & (accounts["time"] == run.info.time)]
-        left_out = "Outside accounts"
-        # A treasury would pass for the richest of the people.
-        if (personal := held["owner"].isin(agents.index)).any():
-            held, left_out = held[personal], "Outside accounts and those that no agent owns"
-        owners = held.groupby(held["owner"].fillna(held["account"]))
-        then, now = (owners[c].sum() / run.info.minor_units for c in ("opening", "closing"))
+        since = int(baseline["time"].max()) if len(baseline) else 0
+        then, now = _money(run, baseline.index, since), _money(run, agents.index, run.info.time)
         lead = (
             "The scenario reports no wealth, so this is the money that "
-            f"{words.count(len(now), 'owner')} hold, in {unit}. {left_out} are left out. So are "
-            "owners who have gone, and those who came later start with nothing."
+            f"{words.count(len(now), 'owner')} hold, in {unit}. Outside accounts are left out, "
+            "and so are any that no agent owns. Each moment counts those then alive."
         )
-        since = 0
     if len(now) < 2:
         return None
     shown = []
@@ -71,6 +64,22 @@ def wealth_section(run: Run, control: Control | None) -> Section | None:
     cards = [_histogram(shown, unit), *([_lorenz(shown)] if now.sum() > 0 else [])]
     key = [(each.label, each.colour) for each in shown]
     return Section("Wealth", lead, [Cards(cards, key), _summary(shown)])
+
+
+def _money(run: Run, alive: pd.Index, time: int) -> pd.Series:
+    """What each of these agents held at a time. If none has an account, any owner counts."""
+    accounts = run.table("accounts").drop_duplicates("account", keep="last").set_index("account")
+    held = accounts[~accounts["outside"]]
+    # A treasury would pass for the richest of the people.
+    if (personal := held["owner"].isin(alive)).any():
+        held = held[personal]
+    balances = held["closing" if time == run.info.time else "opening"]
+    if 0 < time < run.info.time:
+        legs = run.table("transactions", end=time)
+        paid, got = (legs["amount"].groupby(legs[side]).sum() for side in ("payer", "payee"))
+        balances = balances + got.sub(paid, fill_value=0).reindex(held.index, fill_value=0)
+    owners = held["owner"].fillna(held.index.to_series())
+    return balances.groupby(owners).sum() / run.info.minor_units
 
 
 def _histogram(shown: list[_Distribution], unit: str) -> Card:

@@ -13,7 +13,7 @@ from econevents.runs.reading import MetricInfo, RunInfo
 YEAR = 12 * MONTH
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
-_PLAIN_UNITS = ("count", "share", "index", "correlation")
+_PLAIN_UNITS = ("count", "share", "index", "ratio", "correlation")
 _UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
 _PERIODS = {size: unit for unit, size in _UNITS.items()} | {WEEK: "week", MONTH: "month"}
 START_DATE = ContextVar[date | None]("START_DATE", default=None)

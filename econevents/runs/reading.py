@@ -85,6 +85,8 @@ class ControlField(BaseModel):
     max: float | None
     required: bool
     default: bool | int | float | str | None
+    unit: str = ""
+    """The text among its annotations, as in `Annotated[float, "money"]`."""
 
 
 class Control(BaseModel):

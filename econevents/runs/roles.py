@@ -1,14 +1,25 @@
 """The roles that a scenario's parts declare, as `run.json` stores them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
 
 from econevents.engine.columns import TABLE_ROLES, RecordColumns
+from econevents.engine.declarations import Metric
 from econevents.engine.errors import ScenarioError
-from econevents.engine.roles import Declared, Position, Role, Sellers, SocialAccounts, Wages, Wealth
+from econevents.engine.roles import (
+    Chart,
+    Declared,
+    Multiplier,
+    Position,
+    Role,
+    Sellers,
+    SocialAccounts,
+    Wages,
+    Wealth,
+)
 from econevents.engine.scenario import Scenario, members
 from econevents.engine.state import Agent
 
@@ -45,9 +56,13 @@ class Roles(BaseModel):
     wages: list[Wages] = []
     wealth: list[Wealth] = []
     social_accounts: list[SocialAccounts] = []
+    charts: list[Chart] = []
+    multipliers: list[Multiplier] = []
     tables: dict[str, TableRole] = {}
     outcomes: dict[str, str] = {}
     """Their units."""
+    measures: dict[str, dict[str, str]] = {}
+    """For each study, the units of what its `measure` gives, by patterns of their names."""
     parameters: dict[str, Label] = {}
 
     def tables_for(self, role: str) -> dict[str, TableRole]:
@@ -64,7 +79,11 @@ def roles_of(scenario: Scenario) -> Roles:
                 f"ee.roles.sellers names the outcome {role.outcome!r}, which the scenario lacks. "
                 "Declare it with @ee.outcome, or leave it out."
             )
+    _check_metrics(found, scenario._metrics())
     return Roles(
+        charts=_among(found, Chart),
+        multipliers=_among(found, Multiplier),
+        measures={k: dict(each.units) for k, each in scenario.studies.items() if each.units},
         sellers=_among(found, Sellers),
         positions=_among(found, Position),
         wages=_among(found, Wages),
@@ -80,6 +99,17 @@ def roles_of(scenario: Scenario) -> Roles:
             if each.label or each.unit or each.source
         },
     )
+
+
+def _check_metrics(roles: list[Role], metrics: Mapping[str, Metric]) -> None:
+    for chart in _among(roles, Chart):
+        for name in sorted({*chart.metrics, *filter(None, [chart.against])} - metrics.keys()):
+            raise ScenarioError(f"The chart {chart.title!r} names {name!r}, which is no metric.")
+        if len({metrics[name].unit for name in chart.metrics}) != 1:
+            raise ScenarioError(f"Give the chart {chart.title!r} one or more metrics of one unit.")
+    for name in (name for each in _among(roles, Multiplier) for name in (each.total, each.per)):
+        if name in metrics and not metrics[name].cumulative:  # its part may have been left out
+            raise ScenarioError(f"ee.roles.multiplier names {name!r}, which is no running total.")
 
 
 def _among(roles: Iterable[Role], kind: type[R]) -> list[R]:

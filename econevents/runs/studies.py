@@ -199,6 +199,10 @@ class StudyFolder:
     def runs(self, replication: Replication) -> dict[str, Run]:
         return {arm: self.run(replication, arm) for arm in self.plan.arms}
 
+    def first_run(self) -> Run:
+        """The control of the first replication in use, which stands for all in names and units."""
+        return self.run(self.used()[0], self.plan.control)
+
     def confirmation(self) -> StudyFolder | None:
         """The study that tries this one's winner again, once it has begun."""
         path = self.path / CONFIRMATION

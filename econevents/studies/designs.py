@@ -103,3 +103,4 @@ class Study:
     maximise: str | None = None
     minimise: str | None = None
     budget: tuple[str, float] | None = None
+    units: Mapping[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import combinations
@@ -77,6 +78,9 @@ def prepare(
     given: Mapping[str, Any],
     private: Collection[str] = (),
 ) -> Job:
+    if study.units:  # which its runs store with the roles
+        scenario = copy(scenario)
+        scenario.studies = scenario.studies | {study.name: replace(study, measure=None, start=None)}
     asked = {**study.params, **({"model": models[0]} if models else {}), **given}
     path = study.fit.path if isinstance(study.fit, Fit) else study.fit
     fit = None if path is None else FitFolder(path)
@@ -237,11 +241,12 @@ def check_names(job: Job) -> None:
 
 
 def usual_groups(job: Job) -> list[str]:
-    """Who gains, if no one says by what: fifths of wealth where agents have any, or their kinds."""
+    """Who gains, if no one says by what: fifths of wealth or else kinds, and zones if any."""
     if job.scenario._members("outcome").keys().isdisjoint(job.plan.outcomes):
         return []
     agents = _agents(_built(job))
-    return ["wealth_quintile" if "wealth" in agents.select_dtypes("number") else "kind"]
+    first = "wealth_quintile" if "wealth" in agents.select_dtypes("number") else "kind"
+    return [first, *["zone"] * ("zone" in agents and agents["zone"].nunique() > 1)]
 
 
 def _built(job: Job) -> World:

@@ -7,12 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from econevents.analysis.comparison import first_divergence
-from econevents.engine.times import seconds
 from econevents.reports.positions import has_town, on_plane
 from econevents.reports.words import heading, metric_unit, money_unit, reference
 from econevents.runs.roles import TableRole
 from econevents.viewer.folders import Served
+from econevents.viewer.timeline import marks
 
 _MOST_UNITS, _MOST_TIES, _MOST_EVENTS = 8, 1500, 60
 _TOO_BUSY_FOR_A_FEED = {
@@ -39,11 +38,6 @@ def describe(run: Served) -> dict[str, Any]:
         "by_stand_in": bool(info.caveats),
         "marks": marks(run),
     }
-
-
-def marks(run: Served) -> list[dict[str, Any]]:
-    texts = [text for fork in run.info.lineage for text in fork["interventions"]]
-    return [{"time": seconds(t.rpartition("@")[2].partition("..")[0]), "text": t} for t in texts]
 
 
 def metrics(run: Served) -> dict[str, Any]:
@@ -121,14 +115,6 @@ def _brief(run: Served, table: TableRole, column: str, value: Any) -> str:
         if type(value) is float
         else str(value)
     )
-
-
-def parting(run: Served, other: Served) -> dict[str, Any]:
-    if "running" in (run.info.status, other.info.status):
-        return {"time": None, "text": "They can be compared once both have stopped."}
-    divergence = first_divergence(run, other)
-    text = f"They part {divergence}" if divergence else "They never part."
-    return {"time": divergence and divergence.time, "text": text}
 
 
 def records(rows: pd.DataFrame) -> list[dict[str, Any]]:

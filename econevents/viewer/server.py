@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from econevents.engine.errors import InputError
-from econevents.viewer import drafts, forking, overview, people, streets
+from econevents.viewer import comparing, drafts, forking, overview, people, streets
 from econevents.viewer.folders import Root
 
 HOST = "127.0.0.1"
@@ -96,7 +96,7 @@ class Viewer:
 
     def _compare(self, request: Request) -> Response:
         runs = [self.root.run(_argument(request, name, str)) for name in ("run", "other")]
-        return JSONResponse(overview.parting(*runs))
+        return JSONResponse(comparing.parting(*runs))
 
     def _report(self, request: Request) -> Response:
         path = self.root.inside(_argument(request, "of", str), "report.html")

@@ -80,6 +80,7 @@ rebellion = Study(
     seeds=20,
     outcomes=OUTCOMES,
     measure=with_patterns,
+    units={"risings_*": "share"},
 )
 
 counterfactuals = Study(
@@ -96,6 +97,7 @@ counterfactuals = Study(
     seeds=20,
     outcomes=OUTCOMES,
     measure=estimates,
+    units={"risings_*": "share"},
 )
 
 ablation = Study(
@@ -111,6 +113,7 @@ ablation = Study(
     seeds=20,
     outcomes=OUTCOMES,
     measure=estimates,
+    units={"risings_*": "share"},
 )
 
 wording = compare_wordings(ablation, "historical", telltales=["China", "Qing", "Grand Canal"])

@@ -93,7 +93,7 @@ class States(ee.Part):
             "years_until_water": max(0, self.digging_years - self.years.get(village, 0)),
         }
 
-    @ee.metric(unit="share")
+    @ee.metric(unit="share", leads=True)
     def state_in(self, world: ee.World) -> dict[Village, bool]:
         """Whether each village is a state."""
         return {village: village in self.years for village in world.agents(Village)}

@@ -44,6 +44,8 @@ def estimates(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
     return results
 
 
+UNITS = {"tribute_*": "money", "*": "share"}
+
 shift = Study(
     "shift",
     "States, canals and tribute after the river moves, with a knock-out in which rain is enough.",
@@ -56,10 +58,16 @@ shift = Study(
     seeds=10,
     outcomes=["states", "tribute_paid", "migrations"],
     measure=estimates,
+    units=UNITS,
 )
 
 shifting = Study(
-    "shifting", arms={"shift": Arm()}, until="14y", outcomes=["states"], measure=estimates
+    "shifting",
+    arms={"shift": Arm()},
+    until="14y",
+    outcomes=["states"],
+    measure=estimates,
+    units=UNITS,
 )
 STUDIES = [
     shift,

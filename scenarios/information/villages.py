@@ -51,6 +51,7 @@ class Announcement(ee.Part):
     it needs `Region`.
     """
 
+    _added = ("informed_in",)
     needs = ee.needs(Region, after=[Villages, Network])
 
     delivery: Literal["seed", "broadcast"] = ee.param("seed", "Tell a few, or all")
@@ -111,6 +112,14 @@ class Announcement(ee.Part):
                 told if self.delivery == "seed" else "everyone"
             )
         return seen
+
+    @ee.metric(unit="share", leads=True)
+    def informed_in(self, world: ee.World) -> dict[Settlement, float]:
+        """The share of each village who understand the rule."""
+        knowing: dict[Settlement, list[bool]] = {}
+        for person in world.agents(Villager):
+            knowing.setdefault(person.town, []).append(person.knows)
+        return {village: fmean(each) for village, each in knowing.items()}
 
     @ee.metric(unit="share", leads=True, reference=0.5)
     def knowledge(self, world: ee.World) -> float | None:

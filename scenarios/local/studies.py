@@ -33,6 +33,8 @@ MATRIX_ASSUMPTIONS: dict[str, Any] = {
     "days_between": dict.fromkeys(SLOW_PURCHASES.split(), 7),
 }
 
+MULTIPLIERS = {"*multiplier": "per unit transferred", "*": "share"}
+
 multiplier = Study(
     "multiplier",
     "Half a year of transfers to the poorest group, under a matrix's own assumptions.",
@@ -45,6 +47,7 @@ multiplier = Study(
     params=DAILY | MATRIX_ASSUMPTIONS | {"arrivals_per_hour": 0, "household_count": 4000},
     outcomes=["value_added", "resident_income", "price_index"],
     measure=multipliers,
+    units=MULTIPLIERS,
 )
 
 # Three payments, which come to three quarters of a year's median income.
@@ -65,6 +68,7 @@ cash = Study(
         *("spending", "receipts", "welfare"),
     ],
     measure=cash_effects,
+    units=MULTIPLIERS,
     treated=("transfers", "household"),
 )
 
@@ -77,6 +81,7 @@ visitors = Study(
     params=DAILY,
     outcomes=["visitor_revenue", "resident_income", "employment", "price_index", "welfare"],
     measure=visitors_money,
+    units={"*": "per unit that visitors spend"},
     by=["group", "livelihood"],
 )
 
@@ -97,6 +102,7 @@ collapse = Study(
         *("firms", "sector_prices[lodging]", "sector_prices[housing]", "welfare"),
     ],
     measure=depths,
+    units={"highest_poverty": "share"},
     by=["group"],
 )
 
@@ -114,6 +120,7 @@ minimum_wage = Study(
     params=DAILY,
     outcomes=["employment", "hourly_wage", "price_index", "poverty_rate", "welfare"],
     measure=wage_elasticity,
+    units={"share_*": "share"},
     by=["skill"],
 )
 

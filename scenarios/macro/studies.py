@@ -32,6 +32,7 @@ stylised = Study(
     seeds=20,
     outcomes=["firm_failures"],
     measure=regularities,
+    units={"mean_*": "share", "years_*": "share"},
 )
 
 NOTICE = (
@@ -56,6 +57,7 @@ emergency = Study(
     seeds=20,
     outcomes=[*PATHS, "mean_sentiment"],
     measure=responses,
+    units={"*": "share"},
     noise_floor=NOISE,
 )
 
@@ -73,6 +75,7 @@ ablation = Study(
     seeds=20,
     outcomes=["real_gdp"],
     measure=volatility,
+    units={"*": "share"},
     noise_floor=NOISE,
 )
 
@@ -108,6 +111,7 @@ policy = Study(
     seeds=20,
     outcomes=[*PATHS, "investment_rate", "gini"],
     measure=responses,
+    units={"*": "share"},
     noise_floor=NOISE,
 )
 

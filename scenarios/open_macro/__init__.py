@@ -11,11 +11,9 @@ from .studies import STUDIES
 scenario = ee.Scenario(
     *ee.load("macro").parts,
     national.NeuralPolicy,
-    # A shock with no memory, and what carries it on.
-    national.SpendingShocks,
+    # What turns firms' and households' own luck into cycles. No shock hits them all.
     national.Habits,
     national.LabourHoarding,
-    national.TimeToBuild,
     national.Expectations,
     # The border.
     national.ExchangeRate,

@@ -11,21 +11,21 @@ from .measures import cycle, regularities, responses, shares_of_before
 WITHOUT: dict[str, dict[str, Any]] = {
     "habits": {"habit": 0},
     "labour hoarding": {"hiring_inertia": 0, "idle_time": 0, "extra_effort": 0},
-    "time to build": {"building_months": 1},
     "indexation": {"indexation": 0},
 }
 NONE_OF_THEM = {name: value for each in WITHOUT.values() for name, value in each.items()}
 
 persistence = Study(
     "persistence",
-    "The business cycle without each of its mechanisms, and without its shocks.",
+    "The business cycle without each of its mechanisms.",
     arms={"whole": Arm()}
     | {f"no {name}": Arm(**settings) for name, settings in WITHOUT.items()}
-    | {"none of the four": Arm(**NONE_OF_THEM), "no shocks": Arm(spending_shock=0)},
+    | {"none of the three": Arm(**NONE_OF_THEM)},
     until="30y",
     seeds=20,
     outcomes=["firm_failures"],
     measure=cycle,
+    units={"mean_*": "share", "sd_*": "share"},
 )
 
 stylised = Study(
@@ -47,12 +47,12 @@ stylised = Study(
     seeds=20,
     outcomes=["firm_failures"],
     measure=regularities,
+    units={"mean_reward": "log points", "mean_*": "share"},
 )
 
 KNOCK_OUTS = {
     "": [],
     ", no side work": ["side_work_threshold=None"],
-    ", none of the four": [f"{name}={value}" for name, value in NONE_OF_THEM.items()],
 }
 emergency = Study(
     "emergency",
@@ -70,6 +70,7 @@ emergency = Study(
     seeds=20,
     outcomes=["unemployment", "inflation", "real_gdp", "saving_rate", "second_incomes"],
     measure=responses,
+    units={"*": "share"},
     noise_floor=NOISE,
 )
 
@@ -102,6 +103,7 @@ remittances = Study(
     seeds=20,
     outcomes=["real_gdp", "unemployment", "reserves", "exchange_rate", "real_exchange_rate"],
     measure=shares_of_before,
+    units={"*": "share"},
     noise_floor=NOISE,
 )
 

@@ -1,4 +1,4 @@
-"""The parts that carry a shock on, side work, the neural policy, and the cycle's moments."""
+"""The parts that make a cycle, side work, the neural policy, and the cycle's moments."""
 
 import json
 import math
@@ -71,26 +71,13 @@ def test_output_is_consumed_or_invested_in_a_closed_economy():
 
 
 def test_switched_off_the_mechanisms_leave_macro_as_it_was():
-    parts = ["SpendingShocks", "Habits", "LabourHoarding", "TimeToBuild", "SideWork"]
-    off = NONE_OF_THEM | {"spending_shock": 0, "side_work_threshold": None}
+    parts = ["Habits", "LabourHoarding", "SideWork"]
+    off = NONE_OF_THEM | {"side_work_threshold": None}
     del off["indexation"]
     macro = ee.load("macro")
     extended = macro.extend(*(getattr(national, name) for name in parts), **off)
     ours, theirs = (ee.Simulation(each, households=30).run("2y") for each in (extended, macro))
     assert ours.table("transactions").equals(theirs.table("transactions"))
-
-
-@pytest.mark.slow
-def test_shocks_last_a_quarter_and_have_no_memory():
-    sim = ee.Simulation("open_macro", households=10)
-    shocks = sim.world.part(national.SpendingShocks)
-    factors = [sim.run(month * MONTH) and shocks.draw for month in range(1, 181)]
-    assert factors[0::3] == factors[2::3]
-    assert abs(pd.Series(factors[::3]).autocorr()) < 0.2
-
-
-def test_a_larger_shock_is_felt_in_the_quarter_that_it_is_set_for(start):
-    assert gap(start, "spending_shock=0.3", "real_consumption", until="2y1mo")[0] != 0
 
 
 def test_habits_slow_the_fall_in_spending(start):
@@ -110,14 +97,6 @@ def test_firms_that_hoard_labour_cut_output_before_jobs(start):
     quick = gap(start, NOTICE, "unemployment", [*hoarding[:2], "hiring_inertia=0"], "2y6mo")
     assert output.sum() < 0
     assert jobs.sum() < quick.sum() / 2
-
-
-def test_investment_that_takes_time_answers_the_interest_rate_late(start):
-    slow, quick = (
-        gap(start, "pegged_rate=0.5", "invested", [f"building_months={months}"], "2y1mo")[0]
-        for months in (10, 1)
-    )
-    assert slow / quick == pytest.approx(0.1, abs=0.02)
 
 
 def test_with_no_other_reason_to_move_wages_rise_by_the_inflation_expected():

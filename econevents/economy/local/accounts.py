@@ -35,6 +35,7 @@ class TownAccounts(Part):
 
     needs = needs(Businesses, Books, Errands, after=Budgets)
 
+    multiplier = roles.multiplier("real_value_added", per="transferred")
     matrix = roles.social_accounts(
         factors={
             "labour": _WAGES,

@@ -34,7 +34,7 @@ WALK_IN: tuple[str, ...] = get_args(WalkIn)
 SECTORS: tuple[str, ...] = get_args(Sector)
 INDEX = {sector: index for index, sector in enumerate(SECTORS)}
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Share = Annotated[float, Field(ge=0, le=1), "share"]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 
 WEEK_DAYS, MONTH_DAYS, YEAR_DAYS = 7, 30, 360

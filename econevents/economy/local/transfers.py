@@ -25,7 +25,7 @@ from econevents.minds import Minds
 
 log = logging.getLogger("econevents")
 
-Amount = Annotated[float, Field(ge=0, lt=1e12)]
+Amount = Annotated[float, Field(ge=0, lt=1e12), "money"]
 _BUILDERS = np.isin(SECTORS, "builder") * 1.0
 
 

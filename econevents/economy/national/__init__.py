@@ -19,10 +19,8 @@ from econevents.economy.national.labour_hoarding import LabourHoarding
 from econevents.economy.national.neural import NeuralPolicy
 from econevents.economy.national.people import People
 from econevents.economy.national.remittances import Remittances
-from econevents.economy.national.shocks import SpendingShocks
 from econevents.economy.national.side_work import SideWork
 from econevents.economy.national.taxes import IncomeTax
-from econevents.economy.national.time_to_build import TimeToBuild
 
 __all__ = [
     "Banking",
@@ -47,6 +45,4 @@ __all__ = [
     "People",
     "Remittances",
     "SideWork",
-    "SpendingShocks",
-    "TimeToBuild",
 ]

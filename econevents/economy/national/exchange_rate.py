@@ -97,7 +97,7 @@ class ExchangeRate(Part):
             self.rate *= 1 + self.exchange_speed * imbalance(wanted, offered) / response
 
     @intervention
-    def devalue(self, world: World, by: Annotated[float, Field(gt=-1, le=100)]) -> None:
+    def devalue(self, world: World, by: Annotated[float, Field(gt=-1, le=100), "share"]) -> None:
         """Raise the home price of foreign money by a share: 0.2 is a fifth."""
         self.rate *= 1 + by
 

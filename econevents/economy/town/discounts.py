@@ -38,7 +38,7 @@ class Discounts(Part):
     def discount(
         self,
         world: World,
-        share: Annotated[float, Field(ge=0, lt=1)],
+        share: Annotated[float, Field(ge=0, lt=1), "share"],
         business: str | None = None,
         on: str | None = None,
         until: int | None = None,

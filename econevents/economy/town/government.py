@@ -84,7 +84,7 @@ class Government(Part):
     def grant(
         self,
         world: World,
-        amount: Annotated[float, Field(ge=0, lt=1e12)],
+        amount: Annotated[float, Field(ge=0, lt=1e12), "money"],
         recipients: Annotated[int, Field(ge=0)],
         funder: Literal["donors", "government"] = "donors",
         among: Literal["all", "llm"] = "all",

@@ -33,7 +33,7 @@ class SupplyCuts(Part):
     def cut_supply(
         self,
         world: World,
-        share: Annotated[float, Field(ge=0, le=1)],
+        share: Annotated[float, Field(ge=0, le=1), "share"],
         on: str | None = None,
         until: int | None = None,
     ) -> None:

@@ -1,0 +1,108 @@
+"""An intervention in a reader's words: what changed, from what, and when."""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from econevents.engine.times import FOREVER, seconds
+from econevents.reports import words
+from econevents.runs.reading import RunInfo
+
+_SETTING = re.compile(r"(\w+)(\*?)=(.*)", re.DOTALL)
+_SERIES = re.compile(r"series\(['\"](.*)['\"], '\w+'\)", re.DOTALL)
+_RATES = ("a year", "a month")
+_LONGEST = 90
+
+
+def texts_of(lineage: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [text for fork in lineage for text in fork["interventions"]]
+
+
+def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -> str:
+    """As in `VAT from 13% to 20%, for 3 days`. `earlier` are the interventions that it follows."""
+    what, start, _ = _parts(text)
+    when = words.intervention(text, fork)[1]
+    if not (found := _SETTING.fullmatch(what)):
+        return _call(what, info) + "," * bool(when) + when
+    name, multiplies, value = found.groups()
+    before = _in_force(name, start, info, earlier)
+    if multiplies:
+        change = f"times {value}" + (f", from {before}" if before else "")
+    else:
+        after = _shown(name, value, info)
+        change = f"from {before} to {after}" if before else f"set to {after}"
+    return f"{words.label(name, info)} {change}" + "," * bool(when) + when
+
+
+def setting(name: str, value: Any, before: Any, info: RunInfo) -> str:
+    """The same for a parameter that differs from the build."""
+    old, new = (value_text(name, each, info) for each in (before, value))
+    return f"{words.label(name, info)} {new} in place of {old}"
+
+
+def value_text(name: str, value: Any, info: RunInfo) -> str:
+    """A parameter's value, with its unit."""
+    declared = info.roles.parameters.get(name)
+    return _with_unit(value, declared.unit if declared else "", info)
+
+
+def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
+    if value is None or isinstance(value, bool):
+        return {None: "none", True: "on", False: "off"}[value]
+    if not isinstance(value, int | float):
+        return _short(str(value))
+    if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
+        return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
+    return f"{value:,.10g} {words.unit_text(unit, info)}".strip()
+
+
+def _parts(text: str) -> tuple[str, int, int]:
+    what, _, period = text.rpartition("@")
+    start, end, *_ = *map(seconds, period.split("..")), FOREVER
+    return what, start, end
+
+
+def _shown(name: str, text: str, info: RunInfo) -> str:
+    if series := _SERIES.fullmatch(text):
+        return f"the series {series[1]}"
+    try:
+        return value_text(name, ast.literal_eval(text), info)
+    except (ValueError, SyntaxError):
+        return _short(text)
+
+
+def _in_force(name: str, time: int, info: RunInfo, earlier: Sequence[str]) -> str:
+    """Empty if it was not set, or if only the run's code could tell."""
+    value = info.params.get(name)
+    shown = "" if value is None else value_text(name, value, info)
+    for what, start, end in sorted(map(_parts, earlier), key=lambda parts: parts[1]):
+        if (found := _SETTING.fullmatch(what)) and found[1] == name and start <= time < end:
+            shown = "" if found[2] or found[3] == "None" else _shown(name, found[3], info)
+    return shown
+
+
+def _call(text: str, info: RunInfo) -> str:
+    """`grant(amount=500.0, recipients=20)` as `Grant: amount 500, recipients 20`."""
+    try:
+        call = ast.parse(text, mode="eval").body
+        if not isinstance(call, ast.Call):
+            return _short(text)
+        given = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    except (ValueError, SyntaxError):
+        return _short(text)
+    name = text.partition("(")[0]
+    fields = next((each.fields for each in info.controls if each.name == name), [])
+    usual = {field.name: field.default for field in fields if not field.required}
+    units = {field.name: field.unit for field in fields if field.unit in ("money", "share")}
+    listed = [
+        f"{key.replace('_', ' ')} "
+        + (f"“{_short(x)}”" if isinstance(x, str) else _with_unit(x, units.get(key, ""), info))
+        for key, x in given.items()
+        if key not in usual or usual[key] != x
+    ]
+    return words.heading(name) + ": " * bool(listed) + ", ".join(listed)
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
