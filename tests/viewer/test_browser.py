@@ -1,167 +1,26 @@
 """The viewer as a person uses it: in Chromium, against the real `serve` command."""
 
-import json
-import os
 import re
-import shutil
-import signal
-import subprocess
-import sys
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
-import scripted
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from viewing import (
+    HOSTILE,
+    NOON,
+    PHONE,
+    click_on,
+    eventually,
+    picture,
+    search_for,
+    seconds_shown,
+    spots,
+)
 
 import econevents as ee
-from econevents.economy import Business
 
 pytestmark = pytest.mark.slow
-
-HOSTILE = "</script><img src=x onerror=alert(1)>"
-SMALL = {"map": "generated", "residents": 20, "arrivals_per_hour": 0.5}
-NOON = ee.seconds("1d12h")
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
-FLAGS = [
-    *("--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-# Where the last map on show has drawn each person and business, in the page's own pixels.
-SPOTS = """async () => {
-  const { panes } = await import("/static/stage.js");
-  const { lens } = await import("/static/camera.js");
-  const pane = panes.at(-1), view = lens(pane), { left, top } = pane.node.getBoundingClientRect();
-  return [...pane.scene.people, ...pane.branch.map.businesses].map(({ id, x, y, trip }) => (
-    { id, x: left + view.x(x), y: top + view.y(y), walking: Boolean(trip) }));
-}"""
-
-expect.set_options(timeout=20_000)
-
-
-class Graffiti(ee.Part):
-    def build(self, world):
-        for business in world.agents(Business):
-            business.name = HOSTILE
-
-
-def scrawl(request, luck):
-    return "post", {"text": HOSTILE, "topic": HOSTILE, "sentiment": 0.5}
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not (path := shutil.which("chromium")):
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("no `chromium` on PATH, to test the viewer in")
-    return path
-
-
-@pytest.fixture(scope="module")
-def folder(chromium, tmp_path_factory):
-    root = tmp_path_factory.mktemp("runs")
-    town = ee.Simulation("attention", out=root / "town", **SMALL).run("2d")
-    town.fork("1d", do="arrivals_per_hour=6", out=root / "boom").run()
-    ee.Simulation("canal", out=root / "canal").run("2y")
-    ee.Simulation("exchange", out=root / "exchange").run("12h")
-    with scripted.Server() as server, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_KEY", scripted.KEY)
-        server.script = scrawl
-        model = {"model": "openai/scripted", "llm_agents": 1, "max_turns": 1, "memory": False}
-        scenario = ee.load("attention").extend(Graffiti)
-        ee.Simulation(scenario, out=root / "hostile", llm=server.llm(), **SMALL, **model).run(
-            "14h"
-        ).report()
-    return root
-
-
-@pytest.fixture(scope="module")
-def address(folder):
-    command = [sys.executable, "-m", "econevents", "serve", folder]
-    options = ["--port", "0", "--json", "--no-browser"]
-    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE) as process:
-        try:
-            yield urlsplit(json.loads(process.stdout.readline())["url"])
-        finally:
-            process.send_signal(signal.SIGINT)
-
-
-@pytest.fixture(scope="module")
-def browser(chromium, folder):
-    # After the runs are made, since Playwright keeps an event loop running in this thread.
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser, address):
-    """Open a page. A test fails if it logs an error, alerts, or asks anything of another host."""
-    faults, pages = [], []
-
-    def note_request(request):
-        url = urlsplit(request.url)
-        if url.scheme not in ("data", "file") and url.netloc != address.netloc:
-            faults.append(request.url)
-
-    def open_page(url=None, *, token=True, device=None, **query):
-        page = browser.new_page(**device or {"viewport": {"width": 1280, "height": 800}})
-        pages.append(page)
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("dialog", lambda alert: (faults.append(alert.message), alert.dismiss()))
-        page.on("request", note_request)
-        fragment = address.fragment if token else ""
-        page.goto(url or address._replace(query=urlencode(query), fragment=fragment).geturl())
-        if not url:
-            expect(page.locator("#clock")).not_to_be_empty()
-        return page
-
-    yield open_page
-    for page in pages:
-        faults += page.locator("#problem:visible").all_inner_texts()
-        page.close()
-    assert not faults
-
-
-def eventually(page, read):
-    for _ in range(600):
-        if value := read():
-            return value
-        page.wait_for_timeout(50)
-    pytest.fail("The page never got there.")
-
-
-def spots(page, kind):
-    return eventually(page, lambda: [s for s in page.evaluate(SPOTS) if s["id"].startswith(kind)])
-
-
-def click_on(page, kind):
-    """Click the agent of this kind that has most room around it, and give its id."""
-    own, everyone = spots(page, kind), page.evaluate(SPOTS)
-    box = page.locator(".pane").last.bounding_box()
-
-    def room(spot):
-        across, down = spot["x"] - box["x"], spot["y"] - box["y"]
-        edge = min(across, down, box["width"] - across - 60, box["height"] - down)
-        others = (s for s in everyone if s["id"] != spot["id"])
-        return min(edge, *(abs(s["x"] - spot["x"]) + abs(s["y"] - spot["y"]) for s in others))
-
-    spot = max(own, key=room)
-    page.mouse.click(spot["x"], spot["y"])
-    return spot["id"]
-
-
-def search_for(page, text):
-    page.get_by_label("Find an agent").fill(text)
-    page.keyboard.press("Enter")
-
-
-def seconds_shown(page):
-    return int(page.get_by_label("Time", exact=True).input_value())
-
-
-def picture(page, pane=0):
-    return page.locator(".pane").nth(pane).locator("canvas").first.evaluate("c => c.toDataURL()")
 
 
 def test_playing_moves_people_and_the_address_keeps_the_place(visit):

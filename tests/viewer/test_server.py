@@ -2,16 +2,11 @@
 
 import json
 import shutil
-import socket
-import threading
-import time
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-import httpx
 import pyarrow.parquet as pq
 import pytest
-import uvicorn
+from viewing import SMALL, finished, get, serving
 
 import econevents as ee
 from econevents import running
@@ -20,40 +15,8 @@ from econevents.geography import Walker
 from econevents.runs.watching import watch
 from econevents.viewer.folders import Root
 from econevents.viewer.forking import Allowance
-from econevents.viewer.server import HOST, Viewer
 
 MOMENT = ee.seconds("1d12h20m")
-SMALL = {"map": "generated", "residents": 20, "arrivals_per_hour": 0.5}
-
-
-@contextmanager
-def serving(folder, allowance=None):
-    viewer = Viewer(Root(Path(folder)), allowance or Allowance())
-    server = uvicorn.Server(
-        uvicorn.Config(viewer.app, log_level="error", lifespan="off", ws="none")
-    )
-    with socket.create_server((HOST, 0)) as listener, closing(viewer.forks):
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        url, token = f"http://{HOST}:{listener.getsockname()[1]}", {"X-Token": viewer.token}
-        try:
-            with httpx.Client(base_url=url, headers=token, trust_env=False, timeout=60) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-def get(client, view, **params):
-    reply = client.get(f"/api/{view}", params=params)
-    assert reply.status_code == 200, reply.text
-    return reply.json()
-
-
-def finished(client):
-    while any(job["running"] for job in get(client, "runs")["jobs"]):
-        time.sleep(0.1)
-    return get(client, "runs")
 
 
 @pytest.fixture(scope="module")
