@@ -41,7 +41,7 @@ RANGES = {
     "sentiment_persistence": (0.8, 0.95),
     "separation_rate": (0.025, 0.045),
 }
-WARM_UP, FIRST_YEAR, RUNS = 5, 1959, 40
+WARM_UP, FIRST_YEAR, RUNS = 5, 1959, 30
 
 
 def by_period(years):

@@ -86,7 +86,7 @@ class CentralBank(Part):
         pay(self.treasury, bank, round(debt * self.rate() / 12), "interest")
         pay(self.issue, self.treasury, round(debt * self.inflation_target / 12), "new money")
 
-    @metric(unit="share", leads=True)
+    @metric(unit="share")
     def interest_rate(self, world: World) -> float:
         """The policy rate, for a year."""
         return self.rate()

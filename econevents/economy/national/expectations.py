@@ -16,7 +16,7 @@ class Expectations(Part):
     """
 
     indexation: float = param(
-        0.84,
+        0.82,
         "The weight of the last year's inflation in what is expected. The rest is the target's",
         live=True,
         ge=0,

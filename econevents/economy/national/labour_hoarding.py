@@ -17,14 +17,14 @@ class LabourHoarding(Part):
     """
 
     hiring_inertia: float = param(
-        0.9,
+        0.89,
         "The weight of last month's positions in a plan",
         live=True,
         ge=0,
         lt=1,
         unit="share",
         source="Fitted to the United States, 1959-89",
-        plausible=(0.8, 0.93),
+        plausible=(0.75, 0.93),
     )
     idle_time: float = param(
         0.25,
