@@ -1,0 +1,1 @@
+"""A study or a fit as a replication package: `econevents publish`."""
