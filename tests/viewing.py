@@ -59,8 +59,8 @@ def finished(client):
     return get(client, "runs")
 
 
-def eventually(page, read):
-    for _ in range(600):
+def eventually(page, read, tries=600):
+    for _ in range(tries):
         if value := read():
             return value
         page.wait_for_timeout(50)

@@ -70,4 +70,8 @@ def _unwrapped(kind: Any, limits: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     others = [each for each in get_args(kind) if each is not type(None)]
     if get_origin(kind) in (Union, UnionType) and len(others) == 1:
         return _unwrapped(others[0], limits)
+    if get_origin(kind) in (Union, UnionType):  # a form offers the first of several
+        return kind, limits | {
+            "unit": limits.get("unit") or _unwrapped(others[0], {})[1].get("unit", "")
+        }
     return kind, limits

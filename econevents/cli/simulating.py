@@ -17,6 +17,7 @@ from econevents.engine.times import DAY, moment, moment_text, seconds, time_text
 from econevents.minds.llm.settings import LLM, StoppedError
 from econevents.runs.claiming import discard
 from econevents.runs.reading import Access, Run
+from econevents.runs.watching import reached
 from econevents.simulation import Simulation
 from econevents.starting import require_reached, start_fork, start_run
 from econevents.studies.progress import progress_bar
@@ -136,7 +137,11 @@ def fork(
         *(do or ()),
         *(f"{name}={value!r}" for name, value in llm.params().items()),
     ]
-    require_reached(parent._folder, time)
+    # A run under way has rows past its last checkpoint, against which the fork checks its own.
+    if time > reached(parent._folder):
+        require_reached(parent._folder, time)
+    if end is None and time > info.time:
+        end = info.until
     recipe = parent._recipe.fork(time, changes, future, loaded, params)
     recipe.require_values(time, info.time if end is None else end)
     swapped = recipe.value("model", time) != recipe.value("model", time - 1)

@@ -22,6 +22,7 @@ TABLE_ROLES: Mapping[str, Columns] = {
     "whereabouts": {"agent": str, "node": int},
     "notes": {"subject": str, "note": str},
     "closures": {"edges": str},
+    "payouts": {"recipient": str, "amount": int},
     "routes": {"kind": str} | dict.fromkeys(("x1", "y1", "x2", "y2", "condition"), float),
     "follows": {"follower": str, "followed": str, "following": bool},
     "posts": {"post": str, "author": str, "topic": str, "sentiment": float}

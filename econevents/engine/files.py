@@ -1,13 +1,18 @@
 """Writing a file whole, and where things that can be made again are kept."""
 
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 from platformdirs import user_cache_path
 
 PARTIAL = ".*.partial"
 """The names of files that are still being written. Parquet readers pass over the dot."""
+_PAUSE_S = 0.02
+T = TypeVar("T")
 
 
 def cache_folder() -> Path:
@@ -23,11 +28,25 @@ def write_file(path: Path, data: bytes, *, sync: bool = True) -> None:
         partial.write_bytes(data)
         if sync:
             _sync(partial, os.O_RDWR)
-        partial.replace(path)
+        patiently(lambda: partial.replace(path))
     finally:
         partial.unlink(missing_ok=True)
     for entry in (path, *new_folders) if sync else ():
         sync_folder(entry.parent)
+
+
+def remove_file(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def patiently(action: Callable[[], T], wait_s: float = 10) -> T:
+    """Try again for a while: Windows cannot replace or remove a file that another has open."""
+    for _ in range(round(wait_s / _PAUSE_S)):
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(_PAUSE_S)
+    return action()
 
 
 def sync_folder(folder: Path) -> None:

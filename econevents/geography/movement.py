@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import ceil, inf
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -34,7 +34,7 @@ from econevents.geography.addresses import Point, add_addresses, streets_at
 from econevents.geography.map_input import MapInput
 from econevents.geography.maps import Map
 from econevents.geography.routing import Router
-from econevents.geography.zones import Zones, ZonesInput, load_zones
+from econevents.geography.zones import ZoneName, Zones, ZonesInput, load_zones
 
 
 class Located(Agent):
@@ -327,7 +327,11 @@ class Streets(Part, Describes):
 
     @intervention(check=lambda self, world, name, **_: self.town.edges_named(name))
     def close_street(
-        self, world: World, name: str, until: int | None = None, cordon: bool = False
+        self,
+        world: World,
+        name: Annotated[str, "street"],
+        until: int | None = None,
+        cordon: bool = False,
     ) -> None:
         """Close a street. People can still leave it and go home, unless it is a `cordon`."""
         self._close(self.town.edges_named(name), until, cordon)
@@ -336,10 +340,10 @@ class Streets(Part, Describes):
     def close_area(
         self,
         world: World,
-        polygon: list[tuple[float, float]] | str | None = None,
+        polygon: Annotated[list[tuple[float, float]], "area"] | ZoneName | None = None,
         until: int | None = None,
         cordon: bool = False,
-        zone: str | None = None,
+        zone: ZoneName | None = None,
     ) -> None:
         """Close likewise every street that touches a `zone`, or a `polygon` of (lon, lat) corners.
 

@@ -9,11 +9,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from pydantic import Field
 
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.inputs import Input
@@ -27,6 +28,9 @@ log = logging.getLogger("econevents")
 
 _FORMATS = "Give GeoJSON, a GeoPackage (.gpkg), or a shapefile zipped with all its files (.zip)."
 _WHOLE_NUMBER = re.compile(r"(\d{1,100})(?:[.,]0{1,2})?")
+
+ZoneName = Annotated[str, Field(coerce_numbers_to_str=True), "zone"]
+"""An intervention's argument that names a zone. Wards are often numbered."""
 
 
 class ZonesInput(Input):

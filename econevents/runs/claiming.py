@@ -1,6 +1,7 @@
 """Taking a folder for a new run or study, and giving it back if nothing comes of it."""
 
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from econevents.runs.reading import STARTING
 from econevents.runs.seals import FOLDERS
 
 _LOCK = ".lock"
+_LOOKING = threading.Lock()
 _OURS = {*FOLDERS, "source", "tape.sqlite", "tape.sqlite-journal", STARTING}
 
 
@@ -31,7 +33,7 @@ def require_unused(path: Path) -> None:
 
 @contextmanager
 def one_writer(path: Path) -> Iterator[None]:
-    lock = FileLock(path / _LOCK, timeout=0)
+    lock = FileLock(path / _LOCK, timeout=0.5)  # since `has_writer` holds it for an instant
     try:
         lock.acquire()
     except Timeout:
@@ -42,6 +44,17 @@ def one_writer(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def has_writer(path: Path) -> bool:
+    """A process's lock ends with it, however it dies. True if the lock cannot be tried."""
+    if (file := path / _LOCK).is_symlink() or not file.exists():
+        return False
+    try:
+        with _LOOKING, FileLock(file, timeout=0):  # in turn, or two would take each other for one
+            return False
+    except OSError:  # which a Timeout is
+        return True
 
 
 @contextmanager

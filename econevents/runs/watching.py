@@ -4,7 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from econevents.engine.files import write_file
+from econevents.engine.errors import InputError
+from econevents.engine.files import remove_file, write_file
+from econevents.runs.claiming import has_writer
 from econevents.runs.reading import Run
 
 _WATCHED_FOR_S = 5
@@ -30,7 +32,16 @@ def note_progress(folder: Path, second: int) -> None:
 
 def forget_watchers(folder: Path) -> None:
     for name in (".watched", ".reached"):
-        (folder / name).unlink(missing_ok=True)
+        remove_file(folder / name)
+
+
+def was_killed(run: Run) -> bool:
+    """Whether its folder says that it is running, though no process writes to it."""
+    if run.info.status != "running" or has_writer(run.path):
+        return False
+    with suppress(InputError, OSError):
+        return Run(run.path).info.status == "running"  # or else it has ended only just now
+    return False
 
 
 def reached(run: Run) -> int:

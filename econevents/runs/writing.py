@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from econevents.engine.census import Census
 from econevents.engine.errors import InputError
-from econevents.engine.files import PARTIAL, write_file
+from econevents.engine.files import PARTIAL, remove_file, write_file
 from econevents.engine.recording import Columns, Record
 from econevents.runs.arrow import agents_table, codes_in, drained, joined, tables_of
 from econevents.runs.claiming import one_writer
@@ -140,7 +140,7 @@ class RunWriter(Run):
         self.rows = {name: count for name, count in (mark.rows if mark else {}).items() if count}
         for name in {*self.info.files, *files_in(self.path)}:
             if self._is_after(Path(name), mark):
-                (self.path / name).unlink(missing_ok=True)
+                remove_file(self.path / name)
                 self.info.files.pop(name, None)
         for pattern in (STARTING, PARTIAL, f"checkpoints/{PARTIAL}", f"tables/*/{PARTIAL}"):
             for path in self.path.glob(pattern):  # what a killed writer was in the middle of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from operator import or_
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from econevents.engine.errors import InputError
+from econevents.engine.files import patiently
 from econevents.runs.reading import Run, joined
 from econevents.runs.roles import Roles
-from econevents.runs.watching import reached, watch
+from econevents.runs.watching import reached, was_killed, watch
 
 _A_RUNS_OWN = {"tables", "checkpoints", "source", "parent"}
 _DEEPEST = 8
+_REPLACING_S = 0.3
 Among = Mapping[str, list[str] | str]
 """For each column, the values wanted, or a text that they begin with."""
 Reader = Callable[..., pd.DataFrame]
@@ -70,13 +72,14 @@ class Root:
         by_lineage: dict[str, list[Run]] = {}
         for run in runs:
             by_lineage.setdefault(json.dumps([run.info.seed, run.info.lineage]), []).append(run)
-        return [self._listed(run, _parent(run, by_lineage), studies) for run in runs]
+        return [self._listed(run, _parent(run, by_lineage, studies), studies) for run in runs]
 
     def _listed(self, run: Run, parent: Run | None, studies: list[Path]) -> dict[str, Any]:
         info, last = run.info, run.info.lineage[-1] if run.info.lineage else {}
-        study = next((each for each in studies if run.path.is_relative_to(each)), None)
-        return info.model_dump(include={"scenario", "seed", "status", "until"}) | {
+        study = _study_of(run, studies)
+        return info.model_dump(include={"scenario", "seed", "until"}) | {
             "id": self.id_of(run.path),
+            "status": "stopped" if was_killed(run) else info.status,
             "time": reached(run),
             "parent": parent and self.id_of(parent.path),
             "forked_at": last.get("time"),
@@ -87,15 +90,23 @@ class Root:
 
 @lru_cache(maxsize=20_000)
 def _cached_run(path: Path, _changed: int) -> Run:
-    return Run(path)
+    return patiently(partial(Run, path), _REPLACING_S)
 
 
-def _parent(run: Run, by_lineage: dict[str, list[Run]]) -> Run | None:
+def _study_of(run: Run, studies: list[Path]) -> Path | None:
+    return next((each for each in studies if run.path.is_relative_to(each)), None)
+
+
+def _parent(run: Run, by_lineage: dict[str, list[Run]], studies: list[Path]) -> Run | None:
     lineage, params = run.info.lineage, run.info.params
     candidates = by_lineage.get(json.dumps([run.info.seed, lineage[:-1]]), []) if lineage else []
     return max(
         (c for c in candidates if all(params.get(k) == v for k, v in c.info.params.items())),
-        key=lambda other: len(os.path.commonpath([other.path, run.path])),
+        # A study of a fork's effect holds a twin of the parent, which must not take its place.
+        key=lambda other: (
+            len(os.path.commonpath([other.path, run.path])),
+            _study_of(other, studies) is None,
+        ),
         default=None,
     )
 
@@ -104,10 +115,14 @@ class Served(Run):
     """A run that may still be growing, whose tables are read a few files at a time."""
 
     def __init__(self, root: Root, path: Path) -> None:
-        super().__init__(path)
+        patiently(partial(super().__init__, path), _REPLACING_S)
         self.root, self.time = root, reached(self)
         self.is_running = self.info.status == "running"
-        if self.is_running:
+        """Whether it lacks the rows that describe its end, as a run that was killed does too."""
+        self.was_killed = was_killed(self)
+        if self.was_killed:
+            self.info.status = "stopped"
+        elif self.is_running:
             watch(path)
 
     def source_path(self, name: str) -> Path:

@@ -1,9 +1,11 @@
 """The viewer's routes, and the guards around them."""
 
 import json
+import os
 import secrets
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,14 +21,27 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from econevents.engine.errors import InputError
-from econevents.viewer import comparing, drafts, forking, overview, people, streets
-from econevents.viewer.folders import Root
+from econevents.viewer import (
+    comparing,
+    drafts,
+    effects,
+    forking,
+    overview,
+    people,
+    places,
+    policies,
+    streets,
+    timeline,
+)
+from econevents.viewer.folders import Root, Served
 
 HOST = "127.0.0.1"
 _LARGEST_REQUEST = 100_000
 _OWN_PAGE = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 # A report is someone else's file. With no script and no origin, it cannot reach the token.
 _FOREIGN_PAGE = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# Windows takes these from its registry, where a script may be plain text that no browser runs.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 # Each view of a run, with the types of its arguments.
 _VIEWS: dict[str, tuple[Callable[..., Any], dict[str, type]]] = {
     "run": (overview.describe, {}),
@@ -35,6 +50,9 @@ _VIEWS: dict[str, tuple[Callable[..., Any], dict[str, type]]] = {
     "follows": (overview.follows, {"time": int}),
     "events": (overview.events, {"time": int}),
     "map": (streets.base_map, {}),
+    "places": (places.named_places, {}),
+    "policies": (policies.in_effect, {}),
+    "settings": (timeline.settings, {"time": int}),
     "window": (streets.window, {"start": int, "end": int}),
     "agents": (people.search, {"q": str}),
     "agent": (people.profile, {"id": str, "time": int}),
@@ -42,18 +60,35 @@ _VIEWS: dict[str, tuple[Callable[..., Any], dict[str, type]]] = {
 }
 
 
+class _Static(StaticFiles):
+    def file_response(self, full_path: str | os.PathLike[str], *args: Any, **more: Any) -> Response:
+        response = super().file_response(full_path, *args, **more)
+        if kind := _MEDIA_TYPES.get(Path(full_path).suffix):
+            response.headers["Content-Type"] = f"{kind}; charset=utf-8"
+        return response
+
+
 class Viewer:
     def __init__(self, root: Root, allowance: forking.Allowance) -> None:
         self.root, self.forks = root, forking.Forks(root, allowance)
         self.token = secrets.token_urlsafe(24)
-        static = StaticFiles(directory=str(files("econevents.viewer") / "static"))
+        static = _Static(directory=str(files("econevents.viewer") / "static"))
         self.app = Starlette(
             routes=[
-                Route("/", lambda _: FileResponse(f"{static.directory}/index.html")),
+                Route(
+                    "/",
+                    lambda _: FileResponse(
+                        f"{static.directory}/index.html", media_type="text/html"
+                    ),
+                ),
                 Route("/report", self._report),
                 Route("/api/runs", self._runs),
                 Route("/api/draft", self._draft),
                 Route("/api/compare", self._compare),
+                Route("/api/gains", self._gains),
+                Route("/api/effect", self._effect),
+                Route("/api/measure", self._guarded(self._measure), methods=["POST"]),
+                Route("/api/resume", self._guarded(self._resume), methods=["POST"]),
                 Route("/api/fork", self._guarded(self._fork), methods=["POST"]),
                 Route("/api/stop", self._guarded(self._stop), methods=["POST"]),
                 Route("/api/{view}", self._view),
@@ -68,7 +103,8 @@ class Viewer:
         )
 
     def _runs(self, _: Request) -> Response:
-        studies = []
+        # First, so that a job that has ended is never listed beside an earlier state of its run.
+        jobs, studies = self.forks.states(), []
         for path in self.root.holders("study.json"):
             name, has_report = self.root.id_of(path), (path / "report.html").is_file()
             report = f"/report?{urlencode({'of': name})}" if has_report else None
@@ -79,7 +115,7 @@ class Viewer:
                 "runs": self.root.runs(),
                 "studies": studies,
                 "drafts": drafts.listed(self.root),
-                "jobs": self.forks.states(),
+                "jobs": jobs,
                 "may_spend": bool(self.forks.allowance),
             }
         )
@@ -94,9 +130,18 @@ class Viewer:
     def _draft(self, request: Request) -> Response:
         return JSONResponse(drafts.read(self.root, _argument(request, "of", str)))
 
+    def _pair(self, request: Request) -> list[Served]:
+        return [self.root.run(_argument(request, name, str)) for name in ("run", "other")]
+
     def _compare(self, request: Request) -> Response:
-        runs = [self.root.run(_argument(request, name, str)) for name in ("run", "other")]
-        return JSONResponse(comparing.parting(*runs))
+        return JSONResponse(comparing.parting(*self._pair(request)))
+
+    def _gains(self, request: Request) -> Response:
+        return JSONResponse(comparing.gains(*self._pair(request)))
+
+    def _effect(self, request: Request) -> Response:
+        run = self.root.run(_argument(request, "run", str))
+        return JSONResponse(effects.effect_of(run, self.forks))
 
     def _report(self, request: Request) -> Response:
         path = self.root.inside(_argument(request, "of", str), "report.html")
@@ -108,8 +153,15 @@ class Viewer:
     def _fork(self, body: Any) -> dict[str, str]:
         return {"run": self.forks.start(forking.Request.model_validate(body))}
 
+    def _resume(self, body: Any) -> dict[str, str]:
+        return {"run": self.forks.resume(forking.Target.model_validate(body))}
+
+    def _measure(self, body: Any) -> dict[str, str]:
+        run = self.root.run(forking.Target.model_validate(body).run)
+        return {"study": effects.measure(run, self.forks)}
+
     def _stop(self, body: Any) -> dict[str, str]:
-        self.forks.stop(forking.Request.model_validate({"at": 0, **body}).run)
+        self.forks.stop(forking.Target.model_validate(body).run)
         return {}
 
     def _guarded(self, act: Callable[[Any], Any]) -> Callable[[Request], Awaitable[Response]]:

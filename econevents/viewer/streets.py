@@ -28,7 +28,7 @@ def town_of(run: Served) -> Map:
     return MapInput(stored.name, stored.data).map
 
 
-def _metres(town: Map, points: Any) -> list[list[float]]:
+def metres(town: Map, points: Any) -> list[list[float]]:
     lon, lat = np.asarray(points, dtype=float).reshape(-1, 2).T
     rounded: list[list[float]] = np.column_stack(town.project(lon, lat)).round(1).tolist()
     return rounded
@@ -42,7 +42,7 @@ def _courses(town: Map) -> tuple[list[list[float]], list[list[int]]]:
         bends = shapely.get_coordinates(line)[1:-1].tolist()
         courses.append([first, *range(len(points), len(points) + len(bends)), last])
         points += bends
-    return _metres(town, points), courses
+    return metres(town, points), courses
 
 
 def base_map(run: Served) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def base_map(run: Served) -> dict[str, Any]:
     sellers = [
         {"id": name, "name": each["name"], "category": each["category"], "x": x, "y": y}
         for (name, each), (x, y) in zip(
-            placed.iterrows(), _metres(town, placed[["lon", "lat"]]), strict=True
+            placed.iterrows(), metres(town, placed[["lon", "lat"]]), strict=True
         )
     ]
     walkers = run.played("whereabouts", 0, 1).reindex(columns=["agent"])["agent"]
@@ -62,9 +62,9 @@ def base_map(run: Served) -> dict[str, Any]:
         "fictional": town.fictional,
         "nodes": points,
         "edges": [pair for course in courses for pair in pairwise(course)],
-        "water": [_metres(town, part.exterior.coords) for part in water if part.area],
-        "rivers": [_metres(town, part.coords) for part in water if not part.area],
-        "buildings": _metres(town, shapely.get_coordinates(shapely.centroid(town.buildings))),
+        "water": [metres(town, part.exterior.coords) for part in water if part.area],
+        "rivers": [metres(town, part.coords) for part in water if not part.area],
+        "buildings": metres(town, shapely.get_coordinates(shapely.centroid(town.buildings))),
         "sellers": sellers,
         SELLERS_KEY: sellers,
         "seller_noun": seller_noun(run.roles),

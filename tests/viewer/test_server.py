@@ -116,7 +116,7 @@ def test_a_scenarios_own_tables_and_odd_folders_break_nothing():
 
 def test_it_checks_the_host_and_the_token(client):
     assert client.get("/api/runs", headers={"Host": "evil.example"}).status_code == 400
-    for path in ("/api/fork", "/api/stop"):
+    for path in ("/api/fork", "/api/stop", "/api/resume", "/api/measure"):
         for token in ("", "wrong"):
             reply = client.post(path, json={"run": "town", "at": 0}, headers={"X-Token": token})
             assert reply.status_code == 403

@@ -12,6 +12,7 @@ from econevents.engine.declarations import intervention
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.world import World
+from econevents.geography.zones import ZoneName
 
 Level = Annotated[float, Field(ge=0.01, le=5)]
 
@@ -42,7 +43,7 @@ class Controls(Part):
         world: World,
         sector: Sectors,
         level: Level,
-        zone: str | None = None,
+        zone: ZoneName | None = None,
         until: int | None = None,
     ) -> None:
         """Cap prices at a `level` relative to the start of the run: 0.9 is a tenth below."""
@@ -55,7 +56,7 @@ class Controls(Part):
 
     @intervention(check=_check)
     def shut_down(
-        self, world: World, sector: Sectors, zone: str | None = None, until: int | None = None
+        self, world: World, sector: Sectors, zone: ZoneName | None = None, until: int | None = None
     ) -> None:
         """Stop a sector, or a list of them, from selling. Their bills still fall due."""
         self._impose(world, Control(firms_in(world, sector, zone), None), until)

@@ -16,6 +16,7 @@ from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, WEEK
 from econevents.engine.world import World
+from econevents.geography.zones import ZoneName
 
 Use = Literal["keep", "spend", "rebate"]
 
@@ -76,7 +77,7 @@ class Taxes(Part):
         rate: Annotated[float, Field(ge=-0.9, le=10), "share"] = 0,
         *,
         fee: Annotated[float, Field(ge=0, lt=1e12), "money"] = 0,
-        zone: str | None = None,
+        zone: ZoneName | None = None,
         buyers: Literal["residents", "visitors"] | None = None,
         use: Use = "keep",
         until: int | None = None,

@@ -21,6 +21,7 @@ from econevents.engine.needs import needs
 from econevents.engine.state import Part
 from econevents.engine.times import DAY, FOREVER, WEEK, seconds, time_text
 from econevents.engine.world import World
+from econevents.geography.zones import ZoneName
 from econevents.minds import Minds
 
 log = logging.getLogger("econevents")
@@ -53,7 +54,7 @@ class Transfers(Part):
     hours: list[tuple[Programme, float]] = []
     """A week's, on each of the public works under way."""
 
-    transfers = record(household="agent", amount="money")
+    transfers = record("payouts", household="agent", amount="money")
     transferred = flow("transfer", doc="Transfers so far", per="scale")
     works_wages = flow("works_wage", doc="Pay for public works so far", per="scale")
 
@@ -83,7 +84,7 @@ class Transfers(Part):
         per: Literal["household", "person"] = "household",
         every: str | None = None,
         where: str | None = None,
-        zone: str | None = None,
+        zone: ZoneName | None = None,
         below: Amount | None = None,
         poorest: Share | None = None,
         share: Share = 1,
@@ -143,7 +144,7 @@ class Transfers(Part):
         wage: Amount | None = None,
         materials: Annotated[float, Field(ge=0, le=0.95)] = 0.4,
         where: str | None = None,
-        zone: str | None = None,
+        zone: ZoneName | None = None,
         below: Amount | None = None,
         poorest: Share | None = None,
         share: Share = 1,

@@ -44,7 +44,7 @@ class Government(Part):
     """An outside account, so it can run a deficit."""
     donors: Account
 
-    grants = record(resident="agent", amount="money", funder=str)
+    grants = record("payouts", resident="agent", amount="money", funder=str)
 
     vat_collected = flow("vat", doc="VAT collected so far")
     granted = flow("grant", doc="Grants paid so far")

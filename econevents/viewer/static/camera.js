@@ -14,6 +14,11 @@ export function fit() {
   emit("camera");
 }
 
+export function centre([x, y]) {
+  Object.assign(camera, { x, y });
+  emit("camera");
+}
+
 /** Look at these points, but for a share at each edge. The view of a map already on show is kept. */
 export function frame(points, trimmed = 0) {
   if (!points.length) return;
@@ -107,7 +112,10 @@ export function steer(canvas, pane) {
     if (arrow) pan(pane, 60 * arrow[0], 60 * arrow[1]);
     else if (event.key === "+" || event.key === "=") zoom(pane, 1.5);
     else if (event.key === "-") zoom(pane, 1 / 1.5);
-    else return;
+    else if (event.key !== "Enter") return;
     event.preventDefault();
+    pane.aim(event.key === "Enter");
   };
+  canvas.onfocus = () => canvas.matches(":focus-visible") && pane.aim(false);
+  canvas.onblur = () => pane.hover(null);
 }

@@ -1,12 +1,13 @@
 // Choosing a second branch, and finding where the two part.
 
 import { get, paced } from "./api.js";
-import { $, complain, fill, write } from "./dom.js";
-import { open } from "./session.js";
-import { nameOf, on, seek, setMode, state } from "./state.js";
+import { $, complain, fill, tell, write } from "./dom.js";
+import { whenText } from "./format.js";
+import { open, resume } from "./session.js";
+import { nameOf, on, seek, setMode, state, underWay } from "./state.js";
 
 const select = $("#other");
-let parted = null; // { run, other, time }
+let parted = null; // { key, time, behind }
 
 /** The parent first, then runs of the same scenario. A study's hundreds are offered only within it. */
 function offer() {
@@ -32,28 +33,42 @@ function offer() {
 
 const findParting = paced(async () => {
   const { run, other } = state;
-  if (!other || (parted?.run === run && parted.other === other)) return;
-  const { time, text } = await get("compare", { run: run.info.id, other: other.info.id });
+  if (!other) return;
+  const key = JSON.stringify([run, other].map(({ info }) => [info.id, info.time, info.status]));
+  if (parted?.key === key) return offerCatchingUp();
+  const { time, text, behind } = await get("compare", { run: run.info.id, other: other.info.id });
   if (run !== state.run || other !== state.other) return;
-  parted = time == null ? null : { run, other, time };
+  parted = { key, time, behind };
   const [headline, ...rows] = text.split("\n");
   write($("#parted"), headline.replace(/:$/, "."));
   const named = (row, i) => row.replace(/^ *(first|second): */, () => `${[run, other][i].name}: `);
   write($("#parting pre"), rows.map(named).join("\n"));
   $("#parting details").hidden = !rows.length;
-  $("#diverge").hidden = !parted;
+  $("#diverge").hidden = time == null;
+  offerCatchingUp();
 }, 500);
+
+/** Two runs can be compared only as far as the shorter goes. */
+function offerCatchingUp() {
+  const { run, until, why } = (![state.run, state.other].some(underWay) && parted.behind) || {};
+  tell(
+    $("#catch-up"),
+    run && !why && `Continue ${nameOf(run)} to ${whenText(until, state.run.info)}`,
+  );
+  tell($("#stuck"), why && `${nameOf(run)} cannot be continued here. ${why}`);
+}
 
 on("opened", () => {
   parted = null;
   $("#parting").hidden = !state.other;
-  $("#diverge").hidden = $("#parting details").hidden = true;
+  for (const part of ["#diverge", "#catch-up", "#stuck", "#parting details"]) $(part).hidden = true;
   write($("#parted"), "Looking for the first divergence…");
 });
-on("opened grown", findParting);
+on("opened grown listing", findParting);
 on("opened listing", offer);
 
 select.onchange = () => open(state.run.info.id, select.value, state.time).catch(complain);
+$("#catch-up").onclick = () => resume(parted.behind.run, parted.behind.until).catch(complain);
 $("#diverge").onclick = () => {
   setMode({ playing: false });
   seek(parted.time);

@@ -3,9 +3,12 @@
 import "./agent.js";
 import "./charts.js";
 import "./compare.js";
+import "./effect.js";
 import "./events.js";
 import "./follows.js";
 import "./fork.js";
+import "./gains.js";
+import "./jobs.js";
 import "./player.js";
 import "./runs.js";
 import "./search.js";
@@ -13,7 +16,7 @@ import "./stage.js";
 import { $, write } from "./dom.js";
 import { whenText } from "./format.js";
 import { remember, watch } from "./session.js";
-import { on, showTab, state } from "./state.js";
+import { listed, on, showTab, state } from "./state.js";
 
 const tabs = [...$("#tabs").children];
 
@@ -33,6 +36,7 @@ on("opened grown", () => {
   $("#wall").hidden = !alone;
   $("[data-tab=charts]").hidden = alone;
   $("[data-tab=follows]").hidden = !has_follows;
+  $("[data-tab=effect]").hidden = !state.other && listed(state.run.info.id)?.forked_at == null;
   const offered = tabs.filter((tab) => !tab.hidden).map((tab) => tab.dataset.tab);
   showTab(offered.includes(state.tab) ? state.tab : offered[0]);
 });

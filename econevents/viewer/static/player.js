@@ -10,6 +10,7 @@ const WALKING_SPEEDS = [10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR];
 const TICKS = [HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, WEEK, 2 * WEEK, 4 * WEEK, 8 * WEEK];
 const LONG_TICKS = [MONTH, 3 * MONTH, ...[1, 2, 5, 10, 20, 50, 100].map((count) => count * YEAR)];
 const LONGEST_FRAME_S = 0.25;
+const [BEGINS, ENDS, PAYS] = ["▼", "▽", "◆"];
 
 const timeline = $("#timeline");
 const share = (time) => `${(100 * time) / horizon()}%`;
@@ -42,22 +43,53 @@ function drawTrack() {
   $("#reached").style.width = share(info.time);
   const sizes = info.pulse >= MONTH ? LONG_TICKS : TICKS;
   const most = info.start_date ? 3 : 8; // dates are wider
-  const step = sizes.find((size) => horizon() / size <= most) ?? floorTo(horizon() / 4, sizes.at(-1));
+  const step =
+    sizes.find((size) => horizon() / size <= most) ?? floorTo(horizon() / 4, sizes.at(-1));
   const ticks = Array.from({ length: Math.floor(horizon() / step) + 1 }, (_, i) => i * step);
   fill(
     $("#ticks"),
-    ticks.map((time) => placed(el("span", whenText(time, info).replace(/^\d{4}-(.*)T/, "$1 ")), time)),
+    ticks.map((time) =>
+      placed(el("span", whenText(time, info).replace(/^\d{4}-(.*)T/, "$1 ")), time),
+    ),
   );
+  drawMarks();
+}
 
-  const marks = new Map();
-  for (const { time, text } of branches().flatMap((branch) => branch.info.marks)) {
-    if (time <= horizon()) marks.set(time, (marks.get(time) ?? new Set()).add(text));
+/** A sign for each moment at which a policy begins, ends or pays, and a band for as long as it lasts. */
+function drawMarks() {
+  const signs = new Map();
+  const spans = [];
+  const note = (time, sign, text) => {
+    if (!signs.has(time)) signs.set(time, { sign, texts: new Set() });
+    signs.get(time).texts.add(text);
+  };
+  for (const { time, until, text, words } of branches().flatMap(({ info }) => info.marks)) {
+    note(time, BEGINS, `${words}\n${text}`);
+    if (until) spans.push([time, until, "i"]);
+    if (until) note(until, ENDS, `End of: ${words}`);
   }
-  const buttons = [...marks].map(([time, texts]) => {
-    const title = `${moment(time, info)}: ${[...texts].join("; ")}`;
-    return placed(el("button", { title, ariaLabel: title, onclick: () => seek(time) }, "▼"), time);
-  });
-  fill($("#marks"), buttons);
+  for (const { closures, payouts } of branches().map((branch) => branch.policies)) {
+    closures.forEach(({ time, edges }, i) => {
+      if (edges.length) spans.push([time, closures[i + 1]?.time ?? Infinity, "i.closed"]);
+      else note(time, ENDS, "The streets are open again");
+    });
+    for (const { time, text } of payouts) note(time, PAYS, text);
+  }
+
+  const buttons = [...signs].filter(([time]) => time <= horizon()).sort(([a], [b]) => a - b);
+  const button = ([time, { sign, texts }]) => {
+    const title = [moment(time, state.run.info), ...texts].join("\n");
+    // Regular payments would be a long way round for the Tab key.
+    const own = { title, ariaLabel: title, tabIndex: sign === PAYS ? -1 : 0 };
+    return placed(el("button", { ...own, onclick: () => seek(time) }, sign), time);
+  };
+  const band = ([start, end, name]) => {
+    const node = placed(el(name), start);
+    node.style.width = share(Math.max(0, Math.min(end, horizon()) - start));
+    return node;
+  };
+  fill($("#marks"), buttons.map(button));
+  fill($("#spans"), spans.map(band));
 }
 
 function drawTime() {

@@ -1,17 +1,37 @@
-// Finding an agent by name or id.
+// Finding an agent, a street or a zone by its name.
 
 import { get, paced } from "./api.js";
+import { centre } from "./camera.js";
 import { $, el, fill } from "./dom.js";
-import { on, pick, state } from "./state.js";
+import { zoneTitle } from "./places.js";
+import { on, pick, state, touch } from "./state.js";
+
+const MOST_PLACES = 6;
 
 const [finder, box, list] = [$("#finder"), $("#search"), $("#found")];
 let entered = false; // Enter was pressed, and waits for the answer to what was typed
 
-function choose(id) {
+function choose({ go }) {
   box.value = "";
   box.blur();
   list.hidden = true;
-  pick(state.run, id);
+  go();
+}
+
+const agentEntry = ({ id, name }) => ({
+  key: id,
+  label: name && name !== id ? [name, " ", el("small", id)] : id,
+  go: () => pick(state.run, id),
+});
+
+function placeEntry(place) {
+  const name = place.street?.name ?? zoneTitle(place.zone);
+  const go = () => {
+    centre(place.point);
+    $("#stage").scrollIntoView({ block: "nearest" });
+    touch(place);
+  };
+  return { key: name, label: [name, " ", el("small", place.street ? "street" : "zone")], go };
 }
 
 const search = paced(async () => {
@@ -19,14 +39,20 @@ const search = paced(async () => {
   if (!entered && document.activeElement !== box) return;
   const { agents } = await get("agents", { run: state.run.info.id, q: typed.trim() });
   if (typed !== box.value || !(entered || finder.contains(document.activeElement))) return;
-  const wanted = entered && (agents.find(({ id }) => id === typed.trim()) ?? agents[0]);
+  // While an area is being drawn, a place would be taken for its next corner.
+  const places = (state.wanted !== "area" && state.run.places?.named(typed.trim())) || [];
+  const [named, people] = [places.map(placeEntry), agents.map(agentEntry)];
+  const exact = [...people, ...named].find(
+    ({ key }) => key.toLowerCase() === typed.trim().toLowerCase(),
+  );
+  const entries = [...named.slice(0, MOST_PLACES), ...people];
+  const wanted = entered && (exact ?? entries[0]);
   entered = false;
-  if (wanted) return choose(wanted.id);
-  const items = agents.map(({ id, name }) => {
-    const label = name && name !== id ? [name, " ", el("small", id)] : id;
-    return el("li", el("button", { onclick: () => choose(id) }, label));
-  });
-  fill(list, items.length ? items : el("li.note", "No one of that name."));
+  if (wanted) return choose(wanted);
+  const items = entries.map((entry) =>
+    el("li", el("button", { onclick: () => choose(entry) }, entry.label)),
+  );
+  fill(list, items.length ? items : el("li.note", "Nothing of that name."));
   list.hidden = false;
 }, 120);
 
@@ -51,5 +77,5 @@ finder.onkeydown = (event) => {
 };
 
 on("opened", () => {
-  box.placeholder = state.run.map ? "Find a person or a place" : "Find an agent";
+  box.placeholder = state.run.map ? "Find a person, a place or a street" : "Find an agent";
 });

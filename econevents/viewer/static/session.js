@@ -3,23 +3,30 @@
 import { get, paced, post, sleep } from "./api.js";
 import { $, complain, tell } from "./dom.js";
 import { HOUR } from "./format.js";
-import { branches, emit, jobOf, nameOf, reached, setMode, setTime } from "./state.js";
+import { Places } from "./places.js";
+import { branches, emit, jobOf, listed, nameOf, reached, setMode, setTime } from "./state.js";
 import { state, underWay } from "./state.js";
 
 let opening = 0; // counts calls of `open`, so that a slow one cannot overtake a later one
+const listings = { asked: 0, shown: 0 }; // counts those of `list` likewise
 const reported = new Set(); // the runs whose early end needs no more telling
 let awaited = null; // a fork that has nothing to show yet
 
-const listed = (id) => state.listing.runs.find((run) => run.id === id);
-
 async function load(run) {
-  const [info, { metrics }] = await Promise.all([get("run", { run }), get("metrics", { run })]);
-  return { name: nameOf(run), info, metrics };
+  // In turn, so that the rest reaches at least as far as the time that `info` gives.
+  const info = await get("run", { run });
+  const [{ metrics }, policies] = await Promise.all(
+    ["metrics", "policies"].map((view) => get(view, { run })),
+  );
+  return { name: nameOf(run), info, metrics, policies };
 }
 
 async function branchOf(run) {
   const branch = branches().find(({ info }) => info.id === run) ?? (await load(run));
-  if (branch.info.kind === "streets") branch.map ??= await get("map", { run });
+  if (branch.info.kind === "streets" && !branch.map) {
+    const [map, named] = await Promise.all([get("map", { run }), get("places", { run })]);
+    Object.assign(branch, { map, places: new Places(map, named) });
+  }
   return branch;
 }
 
@@ -52,8 +59,17 @@ export function expect(run, parent, at) {
   });
 }
 
+/** Start a job other than a fork. The listing has it by the time that this returns. */
+export async function start(action, body) {
+  await post(action, body);
+  reported.delete(body.run);
+  await list();
+  refresh();
+}
+
+export const resume = (run, until = null) => start("resume", { run, until });
+
 export async function stop(run) {
-  reported.add(run);
   await post("stop", { run });
   refresh();
 }
@@ -65,25 +81,31 @@ async function welcome() {
   if (!(listed(run)?.time >= at) && (!job || job.running)) return;
   awaited = null;
   tell($("#progress"), null);
-  if (!listed(run)) return reject(new Error(job.error ?? `${run} did not start.`));
-  resolve();
-  await open(run, parent, at);
+  if (!listed(run)) return reject(new Error(job?.error ?? `${run} did not start.`));
+  await open(run, parent, at).then(resolve, reject);
   setMode({ live: true });
 }
 
-async function catchUp() {
+async function list() {
+  const turn = ++listings.asked;
   const listing = await get("runs");
+  if (turn < listings.shown) return;
+  listings.shown = turn;
   if (JSON.stringify(listing) !== JSON.stringify(state.listing)) {
     state.listing = listing;
     emit("listing");
   }
+}
+
+async function catchUp() {
+  await list();
   if (awaited) await welcome();
-  if (!state.run && listing.runs.length) await openAddress();
+  if (!state.run && state.listing.runs.length) await openAddress();
   for (const branch of branches()) {
-    const { id, time, status } = branch.info;
+    const { id, time, status, until } = branch.info;
     // A run writes as it goes only while someone asks after it, which the listing does not.
     const now = listed(id)?.status === "running" ? await get("run", { run: id }) : listed(id);
-    if (now && (now.time !== time || now.status !== status)) {
+    if (now && (now.time !== time || now.status !== status || now.until !== until)) {
       Object.assign(branch, await load(id));
       emit("grown");
     }
@@ -124,7 +146,8 @@ export async function watch() {
   refresh();
   for (let second = 1; ; second++) {
     await sleep(1000);
-    const busy = awaited || branches().some(underWay);
+    const hasJobs = state.listing?.jobs.some((job) => job.running);
+    const busy = awaited || hasJobs || branches().some(underWay);
     if (!document.hidden && (busy || second % 10 === 0)) refresh();
   }
 }

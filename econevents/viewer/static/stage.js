@@ -30,7 +30,7 @@ on("opened", () => {
   $("#stage").hidden = $("#key").hidden = !panes.length;
   $("#colouring").hidden = true;
 });
-on("opened grown time mode picked", update);
+on("opened grown time mode picked chosen", update);
 on("camera", () => panes.forEach((pane) => pane.repaint()));
 
 $("#colouring").onchange = update;

@@ -4,20 +4,25 @@ import { clamp } from "./format.js";
 
 export const state = {
   listing: null, // the answer of /api/runs
-  run: null, // the branch on show: { name, info, metrics, map, traffic }
+  run: null, // the branch on show: { name, info, metrics, policies, map, places, traffic }
   other: null, // the branch that it is compared with
   time: 0,
   playing: false,
   live: false, // whether time keeps to the newest second of a run under way
   tab: "charts",
   picked: null, // { branch, id }
+  touched: null, // the last place that was clicked or searched for: { point, street, zone }
+  wanted: null, // the kind of place that a click is to give: "street", "zone" or "area"
+  chosen: null, // the place that is marked on the map: { street, zone } or { corners }
+  proposal: null, // a change that was begun on the map: { name, values }
 };
 
 const listeners = {};
 
 /**
  * The topics are "listing", "opened" (other branches), "grown" (the same ones, run further),
- * "time", "mode" (playing or live), "tab", "picked" and "camera".
+ * "time", "mode" (playing or live), "tab", "picked", "camera", "touched", "chosen" and
+ * "proposed".
  */
 export function on(topics, listener) {
   for (const topic of topics.split(" ")) (listeners[topic] ??= []).push(listener);
@@ -41,11 +46,13 @@ export const timeIn = (branch) => Math.min(Math.floor(state.time), branch.info.t
 /** When the folder being served is itself a run, its id is a dot. */
 export const nameOf = (id) => (id === "." ? state.listing.name : id);
 
+export const listed = (id) => state.listing.runs.find((run) => run.id === id);
+
 export function jobOf(id) {
   return state.listing.jobs.findLast((job) => job.run === id);
 }
 
-export const underWay = ({ info }) => jobOf(info.id)?.running ?? info.status === "running";
+export const underWay = ({ info }) => jobOf(info.id)?.running || info.status === "running";
 
 export function setMode(mode) {
   Object.assign(state, mode);
@@ -66,6 +73,16 @@ export function seek(time) {
 export function showTab(tab) {
   state.tab = tab;
   emit("tab");
+}
+
+export function touch(place) {
+  state.touched = place;
+  emit("touched");
+}
+
+export function choose(place) {
+  state.chosen = place;
+  emit("chosen");
 }
 
 export function pick(branch, id) {

@@ -2,11 +2,13 @@
 
 import { get, paced } from "./api.js";
 import { frame } from "./camera.js";
-import { $, blank, disc, fill, swatch } from "./dom.js";
+import { takers } from "./choosing.js";
+import { $, blank, disc, el, fill, swatch } from "./dom.js";
 import { HOUR, clamp, currencyOf, floorTo, number, words } from "./format.js";
 import { Ground, drawScale } from "./ground.js";
+import { Overlay, keyToOverlays } from "./overlay.js";
 import { nearest } from "./pane.js";
-import { state } from "./state.js";
+import { state, timeIn } from "./state.js";
 import { Traffic } from "./traffic.js";
 
 const PEOPLE = ["#0072b2", "#d55e00", "#56b4e9", "#cc79a7"];
@@ -47,6 +49,7 @@ function tintOf(kind) {
 
 let shown = []; // the scenes on show
 let fetched = null;
+let keyed = []; // the policies that the legend explains
 
 // A window's takings run to its end, which would show a branch's effect before its fork. So they
 // are asked for apart, up to the time on show: to the hour during play, and else to the second.
@@ -84,6 +87,7 @@ export class Streets {
     this.pane = pane;
     const { map } = branch;
     this.ground = new Ground(map, () => pane.repaint());
+    this.overlay = new Overlay(branch);
     branch.traffic ??= new Traffic(branch);
     branch.traffic.onload = () => pane.redraw();
     // Life is where the sellers are, and a few far ones should not shrink it.
@@ -97,9 +101,13 @@ export class Streets {
     if (isNew) {
       tints.clear();
       scenes[0].branch.map.walkers.forEach(tintOf);
-      drawLegend(scenes);
     }
-    for (const { branch } of scenes) branch.traffic.want(state.time, state.playing);
+    if (isNew || scenes.some(({ branch }, i) => branch.policies !== keyed[i])) drawLegend(scenes);
+    keyed = scenes.map(({ branch }) => branch.policies);
+    for (const { branch, overlay, pane } of scenes) {
+      branch.traffic.want(state.time, state.playing);
+      if (overlay.moveTo(timeIn(branch))) pane.repaint();
+    }
     refreshTakings();
   }
 
@@ -122,16 +130,17 @@ export class Streets {
     for (const seller of this.branch.map.sellers) {
       const amount = Math.max(0, this.takings[seller.id] ?? 0);
       const change = this.#change(seller.id);
-      if (Math.abs(change) > 1e-6)
-        circle(seller, Math.abs(change), change > 0 ? GAIN : LOSS, 0.4);
+      if (Math.abs(change) > 1e-6) circle(seller, Math.abs(change), change > 0 ? GAIN : LOSS, 0.4);
       else if (amount) circle(seller, amount, this.baseline ? IDLE : TAKINGS, 0.3);
       else circle(seller, 0, IDLE, 0.7);
     }
     context.globalAlpha = 1;
+    this.overlay.draw(context, view);
     drawScale(context, view);
   }
 
   drawMoving(context, view) {
+    this.overlay.drawChoice(context, view, this.pane.hovered);
     // While a window is on its way, the last crowd stays, faded.
     const people = this.branch.traffic.at(state.time);
     this.people = people ?? this.people;
@@ -167,10 +176,17 @@ export class Streets {
     context.setLineDash([]);
   }
 
+  placeAt({ x, y }, { left, top, scale }, reach) {
+    const place = this.branch.places.at([(x - left) / scale, (top - y) / scale], reach / scale);
+    return { ...place, text: this.overlay.label(place) };
+  }
+
   find(point, view, reach) {
     const { map, info } = this.branch;
     const found = nearest([...this.people, ...map.sellers], point, view, reach);
-    if (!found || found.trips) return found && { id: found.id, text: found.id };
+    const paid = this.overlay.recipientNear(point, view, reach);
+    if (!found || found.id === paid?.id) return paid;
+    if (found.trips) return { id: found.id, text: found.id };
     const change = this.#change(found.id);
     const lines = [
       found.name || words(found.category),
@@ -191,5 +207,7 @@ function drawLegend(scenes) {
     swatch(TAKINGS, `${seller}, by takings in the last 24 hours`),
     compared && [swatch(GAIN, `More in ${state.run.name}`), swatch(LOSS, "Less")],
     swatch(IDLE, compared ? "The same, or none" : "No takings"),
+    keyToOverlays(scenes.map(({ branch }) => branch)),
+    takers("street").length > 0 && el("span.hint", "Click a street to change it"),
   );
 }
