@@ -11,8 +11,7 @@ import pandas as pd
 from statsmodels.datasets import macrodata
 
 import econevents as ee
-from econevents.analysis import cycle_moments
-from econevents.economy.national import BusinessCycle
+from econevents.economy.national import BusinessCycle, cycle_moments
 from econevents.studies import Fit
 
 COLUMNS = {

@@ -33,7 +33,7 @@ PUBLIC = {
     "econevents.economy.national": """
         Banking Border Briefings BusinessCycle CentralBank ExchangeRate Expectations Firm FirmRules
         Firms GoodsMarket Habits Household HouseholdRules IncomeTax JobMarket LabourHoarding
-        NationalAccounts NeuralPolicy People Remittances SideWork
+        NationalAccounts NeuralPolicy People Remittances SideWork cycle_moments
     """,
     "econevents.society": """
         Born Conversations Councillor Councils Demography Feed Heard Invited Network Posting
@@ -47,8 +47,8 @@ PUBLIC = {
         Climate Located Map Place Region Router Settlement Settler Streets Walker load_map
     """,
     "econevents.analysis": """
-        Activity cycle_moments difference_in_differences event_study flow_matrix gini panel_of
-        quintiles rank_correlation replications_needed
+        Activity difference_in_differences event_study flow_matrix gini panel_of quintiles
+        rank_correlation replications_needed
     """,
     "econevents.studies": """
         Arm Effect Fit Probe Study StudyResult calibrate compare_wordings distil effect fit grid

@@ -1,7 +1,6 @@
 """Estimators, measures and first divergence: tables in, tables out."""
 
 from econevents.analysis.activity import Activity
-from econevents.analysis.cycles import cycle_moments
 from econevents.analysis.estimates import replications_needed
 from econevents.analysis.flows import flow_matrix
 from econevents.analysis.measures import gini, quintiles, rank_correlation
@@ -9,7 +8,6 @@ from econevents.analysis.panels import difference_in_differences, event_study, p
 
 __all__ = [
     "Activity",
-    "cycle_moments",
     "difference_in_differences",
     "event_study",
     "flow_matrix",

@@ -1,6 +1,5 @@
 """A study's leading effects: in sentences, and as the first screen of its report."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,8 +58,8 @@ def answers(folder: StudyFolder, effects: pd.DataFrame) -> Iterator[str]:
                 drivers = strongest.loc[key, ["parameter", "share", "flips_at"]].to_numpy()
                 spans += [f"driven by {driver_text(*each)}" for each in drivers]
             text = f"{shown.text(row['estimate'], places, difference=True)} [{'; '.join(spans)}]"
-            if (contrast, row["metric"]) in means.index:
-                mean: Any = means.loc[contrast, row["metric"]]
+            mean = means.reindex([(contrast, row["metric"])]).iloc[0]
+            if pd.notna(mean["estimate"]) and mean["estimate"] != row["estimate"]:
                 places = shown.places(*mean[["estimate", "low", "high"]])
                 span = shown.between(mean["low"], mean["high"], places) or mean["note"]
                 text += (
@@ -138,18 +137,20 @@ def _findings(
         mean = means.get((row.contrast, row.metric))
         period = "mean since the change" if mean and plan.at else "mean over the run"
         period = period if mean else shown.period(plan.at, plan.until)
-        names = [shown.title] if by_metric else [str(row.contrast), shown.title]
         is_difference = len(plan.contrasts[str(row.contrast)]) > 1
-        detail = ", ".join(filter(None, [*names[1:], period]))
-        found.append(_finding(names[0], detail, shown, mean or row, is_difference))
+        title, detail = shown.title, period
+        if not by_metric:  # the first row says what all of them measure
+            title, detail = str(row.contrast), "" if found else f"{title}, {period}".strip(", ")
+        found.append(_finding(title, detail, shown, mean or row, is_difference))
     yield from found[: MOST_FINDINGS if by_metric else None]
 
 
 def _finding(title: str, detail: str, shown: Quantity, row: Any, is_difference: bool) -> Finding:
     places = shown.places(row.estimate, row.low, row.high)
     span = shown.between(row.low, row.high, places) or ("tied" if row.note == TIED else "")
-    if not math.isnan(low := getattr(row, "range_low", math.nan)) and low < row.range_high:
-        span = f"luck {span}; assumptions {shown.between(low, row.range_high, places)}"
+    if "range_low" in row._fields and row.range_low < row.range_high:
+        wider = shown.between(row.range_low, row.range_high, places)
+        span = span if wider == span else f"luck {span}; assumptions {wider}"
     value = shown.text(row.estimate, places, difference=is_difference)
     return Finding(title, value, span or "no interval", detail)
 

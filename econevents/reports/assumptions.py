@@ -58,7 +58,8 @@ def assumption_sections(
     columns = ["Outcome", "Driven by", "Difference", "Range", "Sign holds", "Luck", "Assumptions"]
     note = (
         "Luck is the standard deviation of one replication's effect, and Assumptions that of the "
-        "true effect between draws. A driver's share is of the variance between draws."
+        "true effect between draws. A driver's share is of the variance between draws. Outcomes "
+        "that neither lead nor have a driver are under “Effects”."
     )
     tables = []
     for name, rows in effects.groupby("contrast", sort=False):
@@ -66,6 +67,7 @@ def assumption_sections(
             _row(row, quantity(metric, info, plan.study), texts.get((str(name), metric), ""))
             for row in caveats.apart_from_zeros(rows, info)[0].itertuples()
             for metric in [str(row.metric)]
+            if metric in leading or texts.get((str(name), metric))
         ]
         tables.append(Table(str(name), columns, cells, note, text_columns=2))
     lead = meaning(plan) + " Each dot is a draw, against the assumption that matters most." * bool(

@@ -31,7 +31,7 @@ def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -
         change = f"times {value}" + (f", from {before}" if before else "")
     else:
         after = _shown(name, value, info)
-        change = f"from {before} to {after}" if before else f"set to {after}"
+        change = f"from {_without_unit(before, after)} to {after}" if before else f"set to {after}"
     return f"{words.label(name, info)} {change}" + "," * bool(when) + when
 
 
@@ -39,6 +39,11 @@ def setting(name: str, value: Any, before: Any, info: RunInfo) -> str:
     """The same for a parameter that differs from the build."""
     old, new = (value_text(name, each, info) for each in (before, value))
     return f"{words.label(name, info)} {new} in place of {old}"
+
+
+def range_text(name: str, low: float, high: float, info: RunInfo) -> str:
+    least, most = (value_text(name, each, info) for each in (low, high))
+    return f"{_without_unit(least, most)} to {most}"
 
 
 def value_text(name: str, value: Any, info: RunInfo) -> str:
@@ -55,6 +60,12 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
     if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
         return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
     return f"{value:,.10g} {words.unit_text(unit, info)}".strip()
+
+
+def _without_unit(figure: str, beside: str) -> str:
+    """So that a unit is said once, as in `from 2 to 6 EUR`."""
+    number, _, unit = figure.partition(" ")
+    return number if number[-1:] in "0123456789%" and beside.endswith(f" {unit}") else figure
 
 
 def _parts(text: str) -> tuple[str, int, int]:

@@ -45,7 +45,9 @@ def _cards(chart: Chart, table: pd.DataFrame, info: RunInfo) -> Cards:
         style.time_axis(ax, 0, info.time)
     style.fit_labels(figure)
     caption = "The arrows follow time." * bool(chart.against)
-    return Cards([Card(chart.title, embedded(figure), first.plain_unit, caption)], key)
+    return Cards(
+        [Card(chart.title, embedded(figure), first.plain_unit, caption)], key * (len(key) > 1)
+    )
 
 
 def _draw_loop(ax: Axes, points: pd.DataFrame, colour: str) -> None:

@@ -13,10 +13,11 @@ from econevents.engine.files import write_file
 from econevents.engine.times import DAY
 from econevents.reports import style, words
 from econevents.reports.blocks import Card, Cards, Cell, Finding, Opening, Section, Table, embedded
-from econevents.reports.changes import value_text
+from econevents.reports.changes import range_text, value_text
 from econevents.reports.opening import MOST_FINDINGS, place_of
 from econevents.reports.page import render
 from econevents.reports.plots import make_panels
+from econevents.reports.units import quantity
 from econevents.reports.words import MISSING, heading, number
 from econevents.runs.fits import FitFolder, Range, Target
 from econevents.runs.reading import RunInfo
@@ -123,8 +124,11 @@ def _draw_series(ax: Axes, rows: pd.DataFrame) -> None:
     colours = np.where(rows["held_out"], style.RED, style.INK)
     ax.scatter(along, rows["value"], 7, colours, linewidths=0, zorder=3)
     style.tidy(ax)
-    start, end = int(rows["time"].min()) * (len(rows) > 1), int(rows["end"].max())
-    style.time_axis(ax, start, end + max(1, (end - start) // 25))
+    start, end = int(rows["time"].min()), int(rows["end"].max())
+    if len(rows) > 1:
+        style.time_axis(ax, start, end + max(1, (end - start) // 25))
+    else:
+        ax.set_xticks(along, [words.moment(end) if start == end else words.duration(end - start)])
 
 
 @style.own_settings()
@@ -148,13 +152,9 @@ def _opening(folder: FitFolder, data: Section) -> Opening:
     found, base = folder.findings, folder.base()
     findings = []
     for name, each in sorted(found.parameters.items(), key=lambda pair: pair[1].width):
-        median, low, high = (
-            value_text(name, float(f"{x:.3g}"), base.info)
-            for x in (each.median, each.low, each.high)
-        )
-        findings.append(
-            Finding(words.label(name, base.info), median, f"{low} to {high}", each.status)
-        )
+        median, low, high = (float(f"{x:.3g}") for x in (each.median, each.low, each.high))
+        value, span = value_text(name, median, base.info), range_text(name, low, high, base.info)
+        findings.append(Finding(words.label(name, base.info), value, span, each.status))
     series = [found.series[name] for name in folder.info.series()]
     worst = min(range(len(series)), key=lambda at: (series[at].p is None, series[at].p))
     cards = next(block for block in data.blocks if isinstance(block, Cards))
@@ -183,12 +183,13 @@ def _data(folder: FitFolder, info: RunInfo) -> Section:
         figure = style.card_figure(2.1)
         _draw_series(figure.add_subplot(), bands.iloc[places])
         style.fit_labels(figure)
-        cards.append(Card(heading(name), embedded(figure), unit))
+        title = quantity(name, info).title if name == targets[0].metric else heading(name)
+        cards.append(Card(title, embedded(figure), unit))
         beyond = f"{len(found.beyond)} of {len(places)} values" * (found.status == "out of reach")
         is_estimated = found.error is not None and any(target.se is None for target in targets)
         rows.append(
             [
-                Cell(heading(name), reading(targets, info)),
+                Cell(title, reading(targets, info)),
                 Cell(found.status, beyond),
                 _figure(found.miss),
                 _figure(found.luck),

@@ -14,8 +14,8 @@ from econevents.runs.reading import Run
 MOST_FINDINGS = 4
 _MOST_CHANGES = 3
 _ONE_PAIR = (
-    "One pair of runs is one draw of luck. These differences have no intervals, and another draw "
-    "could change their size or their sign. The command “econevents effect” runs many pairs."
+    "One pair of runs is one draw of luck, and another could change each difference's size or its "
+    "sign. The command “econevents effect” runs many pairs, and gives intervals."
 )
 
 
@@ -23,7 +23,7 @@ def place_of(run: Run) -> str:
     """The map and the scenario, as in `Helsinki · town`."""
     town, name = stored_map(run), run.info.scenario
     if town is None:
-        return name
+        return f"A simulated economy · {name}"
     return f"{'A fictional town' if town.fictional else words.heading(town.name)} · {name}"
 
 
@@ -43,15 +43,18 @@ def opening_of(
         shown = pictures or [Cards([metric_card(readings, each, None)]) for each in moving[:1]]
         picture, key = (shown[0].cards[0], shown[0].key) if shown else (None, ())
         findings = [_level(readings, each) for each in leads[:MOST_FINDINGS]]
-        headline = _changes(run) or words.heading(words.span(info.time))
-        setting = f"Seed {info.seed}, as it stood {words.moment(info.time)}."
+        headline = _changes(run) or f"{words.heading(info.scenario)}: {words.span(info.time)}"
+        setting = f"One run, as it stood {words.moment(info.time)}."
         return Opening(place, headline, setting, findings, picture, key)
     moved = [each for each in leads if differs(readings, each)] or [
         each for each in series if differs(readings, each)
     ]
     findings = [*_multiplier(readings), *(_difference(readings, each) for each in moved)]
     span = words.duration(readings.compared_at - readings.counted_from)
-    setting = f"Against the {control.name}, over {span} from {_start(readings)}."
+    setting = (
+        f"Beside the {control.name} for {span}, beginning {words.moment(readings.counted_from)}. "
+        "One pair of runs, so no intervals."
+    )
     card: Card | None = metric_card(readings, moved[0], control) if moved else None
     return Opening(
         place,
@@ -62,11 +65,6 @@ def opening_of(
         key_to_arms(readings, control),
         _ONE_PAIR,
     )
-
-
-def _start(readings: Readings) -> str:
-    when = words.moment(readings.counted_from)
-    return "the start" if when == "at the start" else f"the fork {when}"
 
 
 def _changes(run: Run) -> str:
@@ -96,11 +94,11 @@ def _difference(readings: Readings, series: Series) -> Finding:
     shown, (theirs, ours) = quantity(series.name, readings.info), readings.since_fork(series)
     places = shown.places(theirs, ours)
     arms = [shown.number(x, places) + "%" * shown.is_share for x in (theirs, ours)]
-    kind = "total" if series.info.cumulative else "mean"
+    detail = f"{'total' if series.info.cumulative else 'mean'} since the change"
+    if series.info.money and not series.info.cumulative:  # only its doc says for what period
+        detail = f"{shown.doc} {detail.capitalize()}".strip()
     difference = shown.text(ours - theirs, difference=True)
-    return Finding(
-        shown.title, difference, f"from {arms[0]} to {arms[1]}", f"{kind} since the change"
-    )
+    return Finding(shown.title, difference, f"from {arms[0]} to {arms[1]}", detail)
 
 
 def _multiplier(readings: Readings) -> list[Finding]:
@@ -114,4 +112,4 @@ def _multiplier(readings: Readings) -> list[Finding]:
 
 
 def multiplier_text(total: str, per: str) -> str:
-    return f"{total} per unit {per}".replace("_", " ")
+    return f"{total} so far, per unit {per}".replace("_", " ")

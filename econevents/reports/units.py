@@ -35,23 +35,32 @@ class Quantity:
         return {"level": "at the end", "outcome": "per agent, at the end"}.get(self.kind, "")
 
     def places(self, *values: float) -> int:
-        return words.decimals([self.scale * value for value in values])
+        """Decimals for figures that are read together. A percentage has three digits."""
+        scaled = [abs(self.scale * value) for value in values if math.isfinite(value)]
+        usual = words.decimals(scaled)
+        return (
+            min(usual, 1 + (max(scaled) < 10))
+            if self.is_share and max([0, *scaled]) >= 1
+            else usual
+        )
 
     def number(self, value: float, places: int | None = None, *, signed: bool = False) -> str:
+        places = self.places(value) if places is None else places
         return words.number(self.scale * value, places, signed=signed)
 
     def between(self, low: float, high: float, places: int | None = None) -> str:
+        places = self.places(low, high) if places is None else places
         return words.between(self.scale * low, self.scale * high, places)
 
     def text(self, value: float, places: int | None = None, *, difference: bool = False) -> str:
-        """A figure with its unit, as in `3.80%` or `+500 EUR`."""
+        """A figure with its unit, as in `3.80%`, `+5.10 points` or `+500 EUR`."""
         figure, unit = (
             self.number(value, places, signed=difference),
             self.unit(of_difference=difference),
         )
         if not (unit and math.isfinite(value)):
             return figure
-        return figure + unit if unit == "%" else f"{figure} {unit}"
+        return figure + unit if unit == "%" else f"{figure} {unit.removeprefix('percentage ')}"
 
 
 def quantity(label: str, info: RunInfo, study: str = "") -> Quantity:
@@ -67,5 +76,7 @@ def quantity(label: str, info: RunInfo, study: str = "") -> Quantity:
         patterns = info.roles.measures.get(study, {})
         kind, doc = "measure", ""
         unit = next((unit for each, unit in patterns.items() if fnmatchcase(label, each)), "")
-    title = words.heading(name, doc) + f": {group.removesuffix(']')}" * bool(group)
+    title = words.heading(name, doc) + f": {group.removesuffix(']').replace('_', ' ')}" * bool(
+        group
+    )
     return Quantity(title, doc, kind, unit == "share", words.unit_text(unit, info))

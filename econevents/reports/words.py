@@ -13,6 +13,7 @@ from econevents.runs.reading import MetricInfo, RunInfo
 YEAR = 12 * MONTH
 MISSING = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
+_MOST_DECIMALS = 6
 _PLAIN_UNITS = ("count", "share", "index", "ratio", "correlation")
 _UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 1}
 _PERIODS = {size: unit for unit, size in _UNITS.items()} | {WEEK: "week", MONTH: "month"}
@@ -40,9 +41,12 @@ def decimals(values: Iterable[float]) -> int:
 def number(value: float, places: int | None = None, *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return MISSING
-    text = f"{abs(value):,.{decimals([value]) if places is None else places}f}"
+    places = decimals([value]) if places is None else places
+    text = f"{abs(value):,.{min(places, 300)}f}"
     if not text.strip("0."):
-        return text
+        return "0" if places > _MOST_DECIMALS else text
+    if places > _MOST_DECIMALS:
+        text = re.sub("e-0?", f"e{_MINUS}", f"{abs(value):.2e}")
     return (_MINUS if value < 0 else "+" if signed else "") + text
 
 

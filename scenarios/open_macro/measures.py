@@ -10,8 +10,9 @@ from ..macro.measures import FORK, YEAR, yearly
 
 
 def cycle(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
-    """The moments since the warm-up."""
-    return run.world.part(BusinessCycle).found
+    """The moments since the warm-up, with those of persistence first."""
+    found = run.world.part(BusinessCycle).found
+    return {name: found[name] for name in sorted(found, key=lambda name: "persistence" not in name)}
 
 
 def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:

@@ -10,8 +10,8 @@ from econevents_scenarios.open_macro.studies import NONE_OF_THEM
 from statsmodels.datasets import macrodata
 
 import econevents as ee
-from econevents.analysis import cycle_moments
 from econevents.economy import national
+from econevents.economy.national import cycle_moments
 
 MONTH = ee.seconds("1mo")
 NOTICE = "news('An emergency.', tone=-0.8)"

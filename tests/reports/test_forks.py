@@ -32,7 +32,7 @@ def test_a_fork_shows_both_arms_with_totals_from_the_fork(fork, read):
     page = read(fork)
     assert "Forked after 2 days, with coins = 3." in page.text
     assert "one draw of luck" in page.text
-    assert "ee.effect" in page.text
+    assert "econevents effect" in page.text
     # 30 people give 1 cent, or 3, in each of 48 hours.
     assert page.numbers("Given") == pytest.approx([14.4, 43.2, 28.8, 200])
     assert page.numbers("Wealth")[0] == 0

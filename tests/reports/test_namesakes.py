@@ -12,7 +12,7 @@ from econevents.engine.scenario import members
 from econevents.minds import Stress
 from econevents.runs.reading import Run
 from econevents.society import Conversations
-from econevents.viewer import overview, people, streets
+from econevents.viewer import comparing, overview, people, streets
 from econevents.viewer.folders import Root
 
 BESIDES = (Stress, Conversations)
@@ -83,7 +83,7 @@ def views(name, hour):
         "follows": overview.follows(run, hour),
         "search": people.search(run, "own"),
         "agent": people.profile(run, "business-own", hour),
-        "parting": overview.parting(run, Root(Path()).run("run")),
+        "parting": comparing.parting(run, Root(Path()).run("run")),
     }
     if found["run"]["kind"] == "region":
         found["region"] = overview.region(run, hour)

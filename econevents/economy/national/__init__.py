@@ -16,6 +16,7 @@ from econevents.economy.national.habits import Habits
 from econevents.economy.national.household_rules import HouseholdRules
 from econevents.economy.national.jobs import JobMarket
 from econevents.economy.national.labour_hoarding import LabourHoarding
+from econevents.economy.national.moments import cycle_moments
 from econevents.economy.national.neural import NeuralPolicy
 from econevents.economy.national.people import People
 from econevents.economy.national.remittances import Remittances
@@ -45,4 +46,5 @@ __all__ = [
     "People",
     "Remittances",
     "SideWork",
+    "cycle_moments",
 ]

@@ -3,10 +3,10 @@
 from math import isnan
 from statistics import fmean
 
-from econevents.analysis import cycle_moments
 from econevents.economy.national.accounts import NationalAccounts
 from econevents.economy.national.agents import Figures, Household
 from econevents.economy.national.firms import Firms
+from econevents.economy.national.moments import cycle_moments
 from econevents.economy.national.people import People
 from econevents.engine.declarations import metric, on, param
 from econevents.engine.needs import needs
@@ -76,7 +76,7 @@ class BusinessCycle(Part):
 
     @metric(unit="index")
     def moments(self, world: World) -> dict[str, float]:
-        """Those of `analysis.cycle_moments`, over the whole years since the warm-up."""
+        """Those of `cycle_moments`, over the whole years since the warm-up."""
         return self.found
 
 
