@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from math import ceil, sqrt
 from statistics import mode
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from econevents.economy.town.own_data import OwnData
 from econevents.economy.town.prices import LISTED_VAT, Item, PriceList
 from econevents.economy.town.registers import FARTHEST_M, USUAL_HOURS
 from econevents.economy.town.shops import Shops
+from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import Removing, derived, intervention, metric, on, param
 from econevents.engine.errors import InputError, unknown
 from econevents.engine.ledger import Account
@@ -66,6 +68,11 @@ class Turnover(Part):
 
     outside_owners: Account
     barred: list[int] = []
+
+    # So that the viewer can tell whether a business was open at any time.
+    business_notes: Any = RecordColumns(
+        {"business": "agent", "note": str, "is_open": bool}, "notes", hashed=False
+    )
 
     @derived
     def shops(self) -> Shops:
@@ -163,9 +170,14 @@ class Turnover(Part):
             net = item.price * premium / (1 + LISTED_VAT)
             price = max(1, rounded(net * (1 + self.shops.vat)))
             self.shops.put_on_menu(business, item, price, net - item.cost)
-        business.is_open = True
+        self._set_open(business, True)
         self.shops.streets.enter(business)
         return business
+
+    def _set_open(self, business: Business, is_open: bool) -> None:
+        if is_open != business.is_open:
+            self.business_notes.add(business, "Opened" if is_open else "Closed down", is_open)
+        business.is_open = is_open
 
     def _equip(self, business: Business) -> None:
         """Its first owner, from outside, puts in working cash and pays for the first stock."""
@@ -195,7 +207,8 @@ class Turnover(Part):
             self._open(known.get(place.id) or self._found(place))
 
     def _open(self, business: Business) -> None:
-        business.is_open, business.usual_load = True, VIABLE_LOAD / 2
+        self._set_open(business, True)
+        business.usual_load = VIABLE_LOAD / 2
         self.shops.forget_markets(self.world)
         self.shops.streets.enter(business)
         self._equip(business)
@@ -241,7 +254,7 @@ class Turnover(Part):
         """Shut it, and leave its premises vacant. Its staff go, and its owner takes its cash."""
         if not business.is_open:
             return
-        business.is_open = False
+        self._set_open(business, False)
         self.shops.forget_markets(self.world)
         self.shops.streets.leave(business)
         self.world.announce(Closing(business))
