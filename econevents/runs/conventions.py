@@ -51,6 +51,15 @@ _TABLES: Mapping[str, tuple[str, Columns]] = {
     "whereabouts": ("whereabouts", {"agent": str, "node": int}),
 }
 _ACTORS = ("agent", "author", "speaker", "buyer", "giver", "asker", "member", "person", "business")
+# The units of a table of one of these names, if it has all of these columns.
+_UNITS: Mapping[str, Mapping[str, str]] = {
+    "arrivals": {"tourist": "agent", "nights": "count", "daily_budget": "money"},
+    "battles": {"town": "agent", "rebels": "count", "soldiers": "count", "loot": "money"},
+    "failures": {"firm": "agent", "successor": "agent", "debt": "money"},
+    "grants": {"resident": "agent", "amount": "money"},
+    "price_changes": {"business": "agent", "price": "money"},
+    "rides": {"agent": "agent", "fare": "money"},
+}
 _STORED_AS = {
     str: ("string", "large_string"),
     int: ("int64",),
@@ -90,8 +99,13 @@ def _table(name: str, schema: Schema | None) -> TableRole:
     role, columns = _TABLES.get(name, ("", {}))
     fits = schema is None or all(schema.get(c) in _STORED_AS[kind] for c, kind in columns.items())
     actors = [column for column in _ACTORS if (schema or {}).get(column) in _STORED_AS[str]]
+    units = _UNITS.get(name, {})
+    has_units = all(
+        (schema or {}).get(column) in _STORED_AS[str if unit == "agent" else int]
+        for column, unit in units.items()
+    )
     return TableRole(
         role=role if role and fits else None,
         names={SELLER_COLUMN: "seller"} if role == "prices" and fits else {},
-        units=dict.fromkeys(actors, "agent"),
+        units={**dict.fromkeys(actors, "agent"), **(units if has_units else {})},
     )

@@ -1,17 +1,20 @@
-// The panel of one agent at the time on show, and a model's prompts and replies.
+// The panel of one agent at the time on show.
 
 import { get, paced } from "./api.js";
+import { showCall } from "./call.js";
 import { $, complain, el, fill, link } from "./dom.js";
-import { moment, number, words } from "./format.js";
+import { alike, moment, number, percent, words } from "./format.js";
 import { branches, on, pick, state, timeIn } from "./state.js";
 
 const panel = $("#agent");
 const folded = new Set(); // titles that the user has shut, which stay so as time moves
 let drawn = null;
 
-function show(value, branch) {
+const heading = (name, unit) => (unit && unit !== "share" ? `${words(name)}, ${unit}` : words(name));
+
+function show(value, branch, unit = "", figure = number) {
   if (value == null) return "–";
-  if (typeof value === "number") return number(value);
+  if (typeof value === "number") return (unit === "share" ? percent : figure)(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (typeof value === "string") return value;
   if (Array.isArray(value))
@@ -24,19 +27,20 @@ function show(value, branch) {
   return JSON.stringify(value);
 }
 
-function table({ columns, rows }, branch) {
+function table({ columns, units, rows }, branch) {
   const numeric = columns.map(
     (name, i) => name !== "time" && rows.some((row) => typeof row[i] === "number"),
   );
+  const figures = columns.map((_, i) => alike(rows.map((row) => row[i])));
   const cell = (value, i) => {
     if (columns[i] === "time" && value != null)
       return el("td.time", moment(value, branch.info, true));
     const tag = numeric[i] ? "td.number" : value?.length > 24 ? "td.prose" : "td";
-    return el(tag, show(value, branch));
+    return el(tag, show(value, branch, units[columns[i]], figures[i]));
   };
   const head = el(
     "tr",
-    columns.map((name, i) => el(numeric[i] ? "th.number" : "th", words(name))),
+    columns.map((name, i) => el(numeric[i] ? "th.number" : "th", heading(name, units[name]))),
   );
   return el(
     "table",
@@ -55,23 +59,7 @@ function section(title, content) {
   return details;
 }
 
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-
-async function showCall(run, key) {
-  const { model, messages, tools, reply } = await get("call", { run, key });
-  fill(
-    $("#call > div"),
-    el("p.note", model),
-    messages.map(({ role, content }) => [el("h3.kicker", role), el("pre", asText(content))]),
-    tools.length > 0 && [el("h3.kicker", "Tools on offer"), el("p.note", tools.join(", "))],
-    el("h3.kicker", "Reply"),
-    el("pre.reply", reply),
-  );
-  $("#call").showModal();
-}
-
-function decision({ time, action, arguments: given, problem, key }, { info }) {
-  const details = given && asText(given);
+function decision({ time, action, arguments: given, refusal, problem, key }, { info }) {
   return el(
     "li",
     el(
@@ -79,15 +67,36 @@ function decision({ time, action, arguments: given, problem, key }, { info }) {
       el("span", el("small", moment(time, info, true)), " ", words(action || "no action")),
       key && link("Prompt and reply", () => showCall(info.id, key).catch(complain)),
     ),
-    details && details !== "{}" ? el("p.note", details) : null,
+    given && given !== "{}" ? el("p.note", given) : null,
+    refusal && el("p.failed", `Refused: ${refusal.replaceAll("_", " ")}`),
     problem && el("p.failed", problem),
   );
 }
 
-function draw({ id, kind, name, attributes, sections, decisions }, branch) {
-  const facts = Object.entries(attributes)
-    .filter(([label]) => label !== "lon" && label !== "lat") // the map says it better
-    .map(([label, value]) => el("div", el("dt", words(label)), el("dd", show(value, branch))));
+/** A column for each time at which the run counted its agents, less what is known for now. */
+function recorded({ counted, now, units }, branch) {
+  const told = ["kind", "name", "lon", "lat", ...Object.keys(now)]; // by the heading or the map
+  const names = new Set(counted.flatMap(({ attributes }) => Object.keys(attributes)));
+  const rows = [...names]
+    .filter((name) => !told.includes(name))
+    .map((name) => {
+      const values = counted.map(({ attributes }) => show(attributes[name], branch, units[name]));
+      return el(
+        "tr",
+        el("td", heading(name, units[name])),
+        values.map((value) => el("td.number", value)),
+      );
+    });
+  const times = counted.map(({ time }) => el("th.number", moment(time, branch.info)));
+  const head = el("thead", el("tr", el("th", "Recorded at"), times));
+  return rows.length > 0 && section("Attributes", el("table", head, el("tbody", rows)));
+}
+
+function draw(agent, branch) {
+  const { id, kind, name, attributes, now, units, sections, decisions } = agent;
+  const facts = Object.entries(now).map(([label, value]) =>
+    el("div", el("dt", heading(label, units[label])), el("dd", show(value, branch, units[label]))),
+  );
   const twin = branches().find((each) => each !== branch);
   fill(
     panel,
@@ -99,6 +108,7 @@ function draw({ id, kind, name, attributes, sections, decisions }, branch) {
         `In ${branch.name}. `,
         link(`See in ${twin.name}`, () => cross(twin, id)),
       ),
+    facts.length > 0 && el("dl", facts),
     decisions.length > 0 &&
       section(
         "The model’s decisions",
@@ -110,7 +120,7 @@ function draw({ id, kind, name, attributes, sections, decisions }, branch) {
     sections
       .filter(({ rows }) => rows.length)
       .map((each) => section(each.title, table(each, branch))),
-    facts.length > 0 && section("Attributes, as first recorded", el("dl", facts)),
+    recorded(agent, branch),
   );
 }
 
@@ -142,7 +152,7 @@ const refresh = paced(async () => {
 
 on("opened picked", () => {
   drawn = null;
-  const where = state.run.map ? "Click anyone on the map, or search" : "Search";
+  const where = state.run.info.kind === "charts" ? "Search" : "Click the map, or search";
   fill(panel, el("p.note", state.picked ? "Loading…" : `${where} for someone above.`));
 });
 on("time tab picked", refresh);

@@ -1,143 +1,170 @@
-// A small chart for each metric, with a line for each branch and a cursor at the time on show.
+// A model's own charts, then a small one for each metric. Each has a line for each branch, and
+// reads its value at the time on show.
 
 import { paced } from "./api.js";
 import { $, el, fill, swatch, write } from "./dom.js";
-import { DAY, HOUR, WEEK, currencyOf, duration, short, whenText } from "./format.js";
+import { DAY, HOUR, WEEK, currencyOf, duration, percent, short, whenText } from "./format.js";
+import { extent, labelled, plot } from "./plot.js";
+import { against, levels, perPeriod } from "./series.js";
 import { branches, horizon, on, seek, state } from "./state.js";
 
-const MOST_POINTS = 600;
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#22272e"];
+const GREY = "#9aa1a9";
 
 let charts = [];
 
-/** The position of the last time at or before `time`, or -1. */
-function indexAt(times, time) {
-  let [low, high] = [0, times.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (times[middle] <= time) low = middle + 1;
-    else high = middle;
-  }
-  return low - 1;
-}
+const named = (branch, name) => branch.metrics.find((metric) => metric.name === name);
+const unitOf = (metric) =>
+  metric.money || metric.unit === "money" ? currencyOf(state.run.info) : metric.unit_text;
+const writerOf = (metric) => (metric.unit === "share" ? percent : short);
+const stamp = (time) => whenText(time, state.run.info).replace("T", " ");
 
+/** A whole number of the gaps between readings, or one period would get the gains of several. */
 function periodOf({ time }) {
   const natural = horizon() <= 3 * DAY ? HOUR : horizon() <= 120 * DAY ? DAY : WEEK;
-  return Math.max(natural, state.run.info.pulse, time.length > 2 ? time[2] - time[1] : 0);
+  const gap = Math.max(state.run.info.pulse, time.length > 1 ? time[1] - time[0] : time[0]);
+  return Math.ceil(natural / gap) * gap;
 }
 
-/** What a running total gained in each period. A last part of one would look like a slump. */
-function perPeriod({ time, value }, period) {
-  const total = (at) => value[indexAt(time, at)] ?? 0;
-  const gains = [];
-  for (let end = period; end <= time.at(-1); end += period) {
-    gains.push(total(end) - total(end - period));
-  }
-  return {
-    points: gains.flatMap((gain, i) => [
-      [i * period, gain],
-      [(i + 1) * period, gain],
-    ]),
-    at: (now) => gains[Math.floor((now - (now === time.at(-1))) / period)],
-  };
-}
-
-/** A long series keeps the extremes of each stretch, so that thinning hides no spike. */
-function levels({ time, value }) {
-  const all = time.map((at, i) => [at, value[i]]).filter(([, level]) => Number.isFinite(level));
-  const stride = Math.ceil(all.length / MOST_POINTS);
-  const points = [];
-  for (let i = 0; i < all.length; i += stride) {
-    const stretch = all.slice(i, i + stride).sort((a, b) => a[1] - b[1]);
-    points.push(...[...new Set([stretch[0], stretch.at(-1)])].sort((a, b) => a[0] - b[0]));
-  }
-  return { points, at: (now) => value[indexAt(time, now)] };
-}
-
-function svg(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return fill(node, ...children);
-}
-
-/** The lines are drawn in a unit square that is stretched to fit, so a resize needs no script. */
-function plot(lines, { cumulative: fromZero, line: reference }, text) {
-  const values = lines.flatMap(({ points }) => points.map((point) => point[1]));
-  if (reference) values.push(reference[0]);
-  let [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
-  // A level leaves zero out where it would flatten the line, as it would an index near 1.
-  if (low > 0 && (fromZero || low < high / 2 || low === high)) low = 0;
-  if (low === high) high = low + 1;
-  const end = horizon();
-  const place = ([time, value]) => `${time / end} ${(high - value) / (high - low)}`;
-  const marks = branches().flatMap(({ info }) => info.marks.filter(({ time }) => time <= end));
-  const picture = svg(
-    "svg",
-    { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": true },
-    svg("path", { class: "mark", d: marks.map(({ time }) => `M${time / end} 0V1`).join("") }),
-    reference && svg("path", { class: "mark", d: `M${place([0, reference[0]])}H1` }),
-    lines.map(({ points, side }) =>
-      svg("path", { class: side, d: points.length ? `M${points.map(place).join("L")}` : "" }),
-    ),
-  );
-  const { info } = state.run;
-  const ends = [el("span.first", whenText(0, info)), el("span.last", whenText(end, info))];
-  return el("div.plot", picture, el("span.high", text(high)), el("span.low", text(low)), ends);
-}
-
-function chart(metric) {
-  const period = metric.cumulative && periodOf(metric);
-  const lines = branches().flatMap((branch) => {
-    const own = branch.metrics.find(({ name }) => name === metric.name);
-    if (!own) return [];
+/** A line for each branch that has the metric. `seriesOf` may find that it has too little. */
+function linesOf({ name }, seriesOf, colour = null) {
+  return branches().flatMap((branch) => {
+    const series = named(branch, name) && seriesOf(named(branch, name), branch);
+    if (!series) return [];
     const side = branch === state.other ? "other" : "run";
-    const series = period ? perPeriod(own, period) : levels(own);
-    return { ...series, side, branch, reading: el(`span.reading.${side}`) };
+    return {
+      ...series,
+      branch,
+      side: colour && side === "other" ? "other faint" : side,
+      colour: colour ?? (side === "other" ? GREY : COLOURS[0]),
+      reading: el(`span.reading.${side}`),
+    };
   });
-  const own = metric.money ? currencyOf(state.run.info) : metric.unit_text;
-  const unit = [own, period && `per ${duration(period)}`];
-  const title = el("h3", metric.title, " ", el("small", unit.filter(Boolean).join(" ")));
-  const caption = el(
-    "figcaption",
-    { title: metric.doc || metric.title },
-    title,
-    lines.map((l) => l.reading),
-  );
-  const text = (value) =>
-    metric.unit === "share" && Number.isFinite(value) ? `${short(100 * value)}%` : short(value);
-  const area = plot(lines, metric, text);
+}
+
+function axisOf(metric, values, fromZero) {
+  const ends = extent(values, fromZero);
+  return { ends, labels: labelled(ends, writerOf(metric)) };
+}
+
+const valuesOf = (lines, axis) => lines.flatMap(({ points }) => points.map((each) => each[axis]));
+
+function overTime(lines, y, reference = null) {
+  const end = horizon();
+  const marks = branches().flatMap(({ info }) => info.marks.map(({ time }) => time));
+  const x = { ends: [0, end], labels: [0, end].map(stamp) };
+  const { node, area } = plot(lines, x, y, { marks: marks.filter((at) => at <= end), reference });
   const cursor = area.appendChild(el("i.cursor"));
   const scrub = (event) => {
     const { left, width } = area.getBoundingClientRect();
-    seek((horizon() * (event.clientX - left)) / width);
+    seek((end * (event.clientX - left)) / width);
   };
+  area.classList.add("timed");
   area.onclick = scrub;
   area.onpointermove = (event) =>
     event.buttons === 1 && event.pointerType === "mouse" && scrub(event);
-  return { node: el("figure.chart", caption, area), cursor, lines, text };
+  return { node, follow: () => (cursor.style.left = `${((100 * state.time) / end).toFixed(1)}%`) };
+}
+
+/** With another metric along the bottom, a dot on each line stands for the time on show. */
+function asLoop(lines, y, metric) {
+  const title = [metric.title, unitOf(metric)].filter(Boolean).join(", ");
+  const { node, area, share } = plot(lines, { ...axisOf(metric, valuesOf(lines, 0)), title }, y);
+  const dots = lines.map(({ side }) => area.appendChild(el("i", { className: `now ${side}` })));
+  const follow = (readings) =>
+    readings.forEach((reading, i) => {
+      dots[i].hidden = !reading;
+      if (!reading) return;
+      const [left, top] = share([reading.x, reading.value]).map((part) => `${100 * part}%`);
+      Object.assign(dots[i].style, { left, top, background: lines[i].colour });
+    });
+  return { node, follow };
+}
+
+function card(kind, { title, doc, unit, readings, key }, drawn, lines, text) {
+  const when = el("small.when");
+  const caption = el(
+    "figcaption",
+    { title: doc || title },
+    el("h3", title),
+    el("span", readings),
+    el("small", unit),
+    when,
+  );
+  const node = el(`figure.${kind}`, caption, drawn.node, key && el("p.note", key));
+  return { node, follow: drawn.follow, lines, text, when };
+}
+
+function metricChart(metric) {
+  const period = metric.cumulative && periodOf(metric);
+  const lines = linesOf(metric, (own) => (period ? perPeriod(own, period) : levels(own)));
+  const [reference = null, meaning] = metric.line ?? [];
+  const values = [...valuesOf(lines, 1), ...(metric.line ? [reference] : [])];
+  const drawn = overTime(lines, axisOf(metric, values, metric.cumulative), reference);
+  const text = writerOf(metric);
+  const labels = {
+    ...metric,
+    unit: [unitOf(metric), period && `per ${duration(period)}`].filter(Boolean).join(" "),
+    readings: lines.map((line) => line.reading),
+    key: reference ? `Dashed: ${[meaning, text(reference)].filter(Boolean).join(", ")}` : null,
+  };
+  return card("chart", labels, drawn, lines, text);
+}
+
+/** One that a part declares. It waits until its metrics have been read. */
+function ownChart({ title, metrics: names, against: along }) {
+  const metrics = names.map((name) => named(state.run, name)).filter(Boolean);
+  const bottom = along && named(state.run, along);
+  if (!metrics.length || (along && !bottom)) return [];
+  const seriesOf = (own, branch) =>
+    along ? named(branch, along) && against(own, named(branch, along)) : levels(own);
+  const colourOf = (i) => COLOURS[i % COLOURS.length];
+  const each = metrics.map((metric, i) => linesOf(metric, seriesOf, names[1] && colourOf(i)));
+  const lines = each.flat();
+  const y = axisOf(metrics[0], valuesOf(lines, 1));
+  const key = [
+    ...metrics.map((metric, i) =>
+      swatch(colourOf(i), [metric.title, ...each[i].map((line) => line.reading)], "line"),
+    ),
+    along && el("span", `Solid as ${bottom.title} rises, and dashed as it falls`),
+    state.other && names[1] ? el("span", `Faint: ${state.other.name}`) : null,
+  ];
+  const drawn = along ? asLoop(lines, y, bottom) : overTime(lines, y);
+  const labels = { title, unit: unitOf(metrics[0]), key };
+  return card("chart.own", labels, drawn, lines, writerOf(metrics[0]));
+}
+
+/** The time that a reading is for, unless that is the time on show. */
+function timeOf({ start, end }) {
+  if (start !== undefined) return `for ${stamp(start)} to ${stamp(end)}`;
+  return end === state.time ? "" : `as of ${end ? stamp(end) : "the start"}`;
 }
 
 // A few times a second is as fast as a number can be read, and leaves the frames to the map.
-const moveCursors = paced(async () => {
+const followTime = paced(async () => {
   if ($("#charts").hidden) return;
-  const left = `${((100 * state.time) / horizon()).toFixed(1)}%`;
-  for (const { cursor, lines, text } of charts) {
-    cursor.style.left = left;
-    for (const { reading, at, branch } of lines) {
-      write(reading, text(state.time > branch.info.time ? null : at(state.time)));
-    }
+  for (const { follow, lines, text, when } of charts) {
+    const readings = lines.map(({ at, branch }) =>
+      state.time > branch.info.time ? null : at(state.time),
+    );
+    lines.forEach(({ reading }, i) => write(reading, text(readings[i]?.value)));
+    const times = new Set(readings.filter(Boolean).map(timeOf));
+    write(when, [...times].map((time) => time || (times.size > 1 ? "now" : "")).join("; "));
+    follow(readings);
   }
 }, 150);
 
-/** Lines that never move say least, so they go last. */
+/** Lines that never move say least, so they go last, unless they lead. */
 function byInterest(metrics) {
-  const moves = ({ value }) => value.some((each) => each !== value[0]);
-  return [...metrics.filter(moves), ...metrics.filter((metric) => !moves(metric))];
+  const tells = ({ value, leads }) => leads || value.some((each) => each !== value[0]);
+  return [...metrics.filter(tells), ...metrics.filter((metric) => !tells(metric))];
 }
 
 on("opened grown", () => {
-  charts = byInterest(state.run.metrics).map(chart);
+  const { info, metrics } = state.run;
+  charts = [...info.charts.flatMap(ownChart), ...byInterest(metrics).map(metricChart)];
   const key = branches().map((branch) =>
-    swatch(branch === state.other ? "var(--grey)" : "var(--blue)", branch.name, "line"),
+    swatch(branch === state.other ? GREY : COLOURS[0], branch.name, "line"),
   );
   fill(
     $("#charts"),
@@ -145,4 +172,4 @@ on("opened grown", () => {
     charts.length ? charts.map(({ node }) => node) : el("p.note", "No metrics have been recorded."),
   );
 });
-on("opened grown time tab", moveCursors);
+on("opened grown time tab", followTime);

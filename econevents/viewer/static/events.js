@@ -22,7 +22,7 @@ const refresh = paced(async () => {
   fill(
     $("#events"),
     state.other && el("p.kicker", run.name),
-    items.length ? el("ol", items) : el("p.note", "Nothing of note has happened yet."),
+    items.length ? el("ol", items) : el("p.note", "No recent events are recorded."),
   );
 }, 600);
 

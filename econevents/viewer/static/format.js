@@ -82,12 +82,30 @@ export function moment(time, { pulse, start_weekday, start_date }, brief = false
   return `Day ${day}, ${weekday}${clock}`;
 }
 
-const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const SMALL = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const FULL = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const FIXED = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const shortFormats = {}; // making one is slow
 
-export const short = (value) => (Number.isFinite(value) ? SHORT.format(value) : "–");
-export const number = (value) => (Math.abs(value) < 1 ? SMALL : FULL).format(value);
+/** In few characters, and with a true minus sign, which is harder to miss than a hyphen. */
+export function short(value, digits = 3) {
+  if (!Number.isFinite(value)) return "–";
+  const notation = value && Math.abs(value) < 1e-5 ? "scientific" : "compact";
+  const options = { notation, maximumSignificantDigits: digits, signDisplay: "negative" };
+  const format = (shortFormats[notation + digits] ??= new Intl.NumberFormat("en", options));
+  return format.format(value).replaceAll("-", "−");
+}
+
+export const percent = (share, digits = 3) =>
+  Number.isFinite(share) ? `${short(100 * share, digits)}%` : "–";
+export const number = (value) => (Math.abs(value) < 1 ? SMALL : FULL).format(value || 0);
+
+/** How to write figures that are read down a column, so that their points line up. */
+export function alike(values) {
+  const fractions = values.filter((value) => Number.isFinite(value) && value % 1);
+  return fractions.some((value) => Math.abs(value) >= 1) ? FIXED.format : number;
+}
+
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 // XXX is the code for money that is no country's.
 export const currencyOf = ({ currency }) => (currency === "XXX" ? "" : currency);

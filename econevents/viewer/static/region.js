@@ -1,88 +1,63 @@
-// A region: settlements coloured by a metric, and the routes between them.
+// A map of places: a region's settlements and routes, or agents on a grid or in their homes.
 
 import { get, paced } from "./api.js";
 import { frame } from "./camera.js";
+import { colouringOf } from "./colouring.js";
 import { $, disc, el, fill, swatch } from "./dom.js";
-import { clamp, floorTo, number, short, words } from "./format.js";
+import { clamp, floorTo, moment, words } from "./format.js";
+import { Ground } from "./ground.js";
 import { nearest } from "./pane.js";
-import { timeIn } from "./state.js";
+import { state, timeIn } from "./state.js";
 
 const ROUTES = { river: "#56b4e9", canal: "#0072b2", sea: "#009e73" };
 const ROAD = "#b9bec4";
-const GROUPS = ["#d55e00", "#22272e", "#e69f00", "#cc79a7", "#009e73"];
-const RAMP = [
-  [255, 244, 214],
-  [230, 159, 0],
-  [143, 53, 0],
-];
-
-function shade(share) {
-  const position = clamp(share, 0, 1) * (RAMP.length - 1);
-  const step = Math.min(Math.floor(position), RAMP.length - 2);
-  const mixed = RAMP[step].map((from, i) => from + (position - step) * (RAMP[step + 1][i] - from));
-  return `rgb(${mixed.map(Math.round)})`;
-}
-
-const distinct = (items) => [...new Set(items)];
+const HOME_M = 14;
 
 let shown = [];
+
+/** What the reader must know so as not to take one moment's picture for another's. */
+function caveats({ region, branch, streets }) {
+  const { routes, routes_at, placed_at, counted_at } = region;
+  const when = (time) => moment(time, branch.info);
+  const notes = [
+    routes.some(({ kind }) => kind !== "river") && "Dashed: under half its condition",
+    routes.length > 0 &&
+      routes_at > timeIn(branch) &&
+      `Routes are faint, as they are first known at ${when(routes_at)}`,
+    streets && (streets.attribution || (streets.fictional && "A fictional town")),
+  ];
+  const known = counted_at?.map(when).join(" and at ");
+  return [
+    counted_at && el("b.when", `As of ${when(placed_at)}`),
+    counted_at && el("span", `Who is where is recorded only at ${known}`),
+    ...notes.filter(Boolean).map((note) => el("span", note)),
+  ];
+}
 
 const refresh = paced(async () => {
   const scenes = shown;
   await Promise.all(scenes.map((scene) => scene.fetch()));
   if (!scenes[0].pane.node.isConnected) return;
   const regions = scenes.map((scene) => scene.region);
-  frame(regions.at(-1).settlements.map(({ x, y }) => [x, y]));
-  const metric = offerMetrics(distinct(regions.flatMap(({ values }) => Object.keys(values))));
-  const colouring = metric ? byMetric(regions, metric) : byGroup(regions);
-  const kinds = distinct(regions.flatMap(({ routes }) => routes.map((route) => route.kind)));
+  frame(scenes.at(-1).outline);
+  const colouring = colouringOf(regions);
+  const kinds = new Set(regions.flatMap(({ routes }) => routes.map((route) => route.kind)));
   fill(
     $("#legend"),
     colouring.legend,
-    kinds.map((kind) => swatch(ROUTES[kind] ?? ROAD, words(kind), "line")),
-    kinds.length > 0 && el("span", "Dashed: under half its condition"),
+    [...kinds].map((kind) => swatch(ROUTES[kind] ?? ROAD, words(kind), "line")),
+    caveats(scenes.at(-1)),
   );
   for (const scene of scenes) {
-    Object.assign(scene, { metric, colour: colouring.colour });
+    scene.colouring = colouring;
     scene.pane.repaint();
   }
 }, 100);
 
-/** Metrics stay on offer at a time that has no values yet, so that a choice outlasts a rewind. */
-function offerMetrics(names) {
-  const select = $("#colouring");
-  if (select.hidden) fill(select, new Option("Group", ""));
-  select.hidden = false;
-  const offered = [...select.options].map((option) => option.value);
-  for (const name of names) if (!offered.includes(name)) select.add(new Option(words(name), name));
-  if (offered.length === 1 && names.length) select.value = names[0];
-  return select.value;
-}
-
-/** One scale for both branches, so that equal colours are equal values. */
-function byMetric(regions, metric) {
-  const all = regions.flatMap(({ values }) => Object.values(values[metric] ?? {}));
-  const known = all.filter(Number.isFinite);
-  const [low, high] = [Math.min(0, ...known), Math.max(0, ...known)];
-  const ramp = swatch(`linear-gradient(90deg, ${[0, 0.5, 1].map(shade)})`, short(high), "ramp");
-  return {
-    legend: el("span", `${words(metric)}: `, known.length ? [short(low), ramp] : "none yet"),
-    colour: (_, value) => (value == null ? "white" : shade((value - low) / (high - low || 1))),
-  };
-}
-
-function byGroup(regions) {
-  const groups = distinct(regions.flatMap(({ settlements }) => settlements.map((s) => s.group)));
-  const colour = ({ group }) => GROUPS[groups.indexOf(group) % GROUPS.length];
-  return {
-    legend: groups.map((group) => swatch(colour({ group }), words(group || "settlement"))),
-    colour,
-  };
-}
-
 export class Region {
   region = { settlements: [], routes: [], values: {} };
-  #time = null;
+  #asked = null;
+  #ground = null;
 
   constructor(branch, pane) {
     this.branch = branch;
@@ -95,20 +70,56 @@ export class Region {
   }
 
   async fetch() {
-    const { id, pulse } = this.branch.info;
-    const time = floorTo(timeIn(this.branch), pulse);
-    if (time === this.#time) return;
+    const { id, pulse, plane, has_streets, time: end, status } = this.branch.info;
+    if (plane === "map" && has_streets && !this.streets) {
+      this.streets = await get("map", { run: id });
+      this.#ground = new Ground(this.streets, () => this.pane.repaint());
+    }
+    // Nothing is recorded within a pulse, unless the run ends there. As it grows, so may a scale.
+    const now = timeIn(this.branch);
+    const time = now === end ? now : floorTo(now, pulse);
+    const asked = `${time} ${end} ${status}`;
+    if (asked === this.#asked) return;
     this.region = await get("region", { run: id, time });
-    this.#time = time;
+    this.#asked = asked;
+    // The first places seen frame the picture, so that it holds still as agents move.
+    if (!this.outline?.length) this.outline = this.region.settlements.map(({ x, y }) => [x, y]);
   }
 
-  #value({ id }) {
-    return this.region.values[this.metric]?.[id];
+  /** Half the width of a place's mark. */
+  #radius(view) {
+    const { plane } = this.branch.info;
+    if (plane === "grid") return 0.45 * view.scale;
+    if (plane === "map") return this.streets ? clamp((HOME_M * view.scale) / 2, 2.5, 9) : 3;
+    const room = Math.min(view.width, view.height) / Math.sqrt(this.region.settlements.length);
+    return clamp(room / 9, 4, 14);
   }
 
   drawStill(context, view) {
-    if (!this.colour) return;
-    const { settlements, routes } = this.region;
+    if (!this.colouring) return;
+    const { region } = this;
+    const radius = this.#radius(view);
+    const areSettlements = this.branch.info.plane === "region";
+    this.#ground?.draw(context, view);
+    this.#drawRoutes(context, view);
+    Object.assign(context, { lineWidth: 1, strokeStyle: "#5f6771" });
+    for (const place of region.settlements) {
+      const [x, y] = [view.x(place.x), view.y(place.y)];
+      context.fillStyle = this.colouring.colour(region, place);
+      if (areSettlements) {
+        disc(context, x, y, radius);
+        context.fill();
+        context.stroke();
+      } else {
+        context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+      }
+    }
+    if (areSettlements) this.#drawNames(context, view, radius);
+  }
+
+  #drawRoutes(context, view) {
+    const { routes, routes_at } = this.region;
+    context.globalAlpha = routes_at > timeIn(this.branch) ? 0.35 : 1;
     for (const { kind, x1, y1, x2, y2, condition } of routes) {
       const sound = clamp(condition ?? 1, 0, 1);
       context.strokeStyle = ROUTES[kind] ?? ROAD;
@@ -126,20 +137,7 @@ export class Region {
       context.stroke();
     }
     context.setLineDash([]);
-    context.lineWidth = 1;
-    context.strokeStyle = "#5f6771";
-    const radius = clamp(
-      Math.min(view.width, view.height) / Math.sqrt(settlements.length) / 9,
-      4,
-      10,
-    );
-    for (const settlement of settlements) {
-      context.fillStyle = this.colour(settlement, this.#value(settlement));
-      disc(context, view.x(settlement.x), view.y(settlement.y), radius);
-      context.fill();
-      context.stroke();
-    }
-    this.#drawNames(context, view, radius);
+    context.globalAlpha = 1;
   }
 
   /** A name is left out where it would cover a settlement or another name. Zooming makes room. */
@@ -154,7 +152,8 @@ export class Region {
       const { width } = context.measureText(text);
       const covers = (start) => (box) =>
         box.left < start + width && box.right > start && Math.abs(box.y - y) < 13;
-      const left = [x + radius + 3, x - radius - 3 - width].find((at) => !taken.some(covers(at)));
+      const fits = (at) => at >= 0 && at + width <= view.width && !taken.some(covers(at));
+      const left = [x + radius + 3, x - radius - 3 - width].find(fits);
       if (left === undefined) return;
       taken.push({ left, right: left + width, y });
       context.strokeText(text, left, y + 4);
@@ -162,13 +161,18 @@ export class Region {
     });
   }
 
-  drawMoving() {}
+  drawMoving(context, view) {
+    const picked = this.region.settlements.find(({ id }) => id === state.picked?.id);
+    if (!picked) return;
+    Object.assign(context, { lineWidth: 2, strokeStyle: "#22272e" });
+    disc(context, view.x(picked.x), view.y(picked.y), 1.2 * this.#radius(view) + 4);
+    context.stroke();
+  }
 
   find(point, view, reach) {
-    const found = nearest(this.region.settlements, point, view, reach + 4);
-    if (!found) return null;
-    const value = this.#value(found);
-    const reading = value != null && `${words(this.metric)}: ${number(value)}`;
-    return { text: [found.name || found.id, found.group, reading].filter(Boolean).join("\n") };
+    const found = nearest(this.region.settlements, point, view, reach + this.#radius(view));
+    if (!found || !this.colouring) return null;
+    const lines = [found.name || found.id, found.group, this.colouring.reading(this.region, found)];
+    return { id: found.id, text: lines.filter(Boolean).join("\n") };
   }
 }
