@@ -104,8 +104,8 @@ def events(run: Served, time: int) -> dict[str, Any]:
         is_about_data = table.role == "notes" and not table.agent_columns()
         if table.role in _TOO_BUSY_FOR_A_FEED or is_about_data:
             continue
-        # A table that plays a role begins with how things stood, which is no news.
-        since = max(int(table.role is not None), time - 48 * run.info.pulse)
+        # Prices and notes begin with how things stood, which is no news.
+        since = max(int(table.role in ("prices", "notes")), time - 48 * run.info.pulse)
         recent = run.table(name, since, time + 1).tail(_MOST_EVENTS)
         others = recent.columns.intersection(table.agent_columns()[1:])
         names = _names(run, [*{*recent[others].stack().dropna()}]) if len(others) else {}

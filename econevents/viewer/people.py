@@ -159,7 +159,7 @@ def _life(run: Served, agent: str, time: int) -> Sections:
 def _own_rows(run: Served, agent: str, time: int) -> Sections:
     """From each table, the last rows whose first agent is this one."""
     for name, table in run.roles.tables.items():
-        if table.role not in (None, *_LISTS) or not (named := table.agent_columns()):
+        if table.role not in (None, "payouts", *_LISTS) or not (named := table.agent_columns()):
             continue
         rows = run.latest(run.rows, name, time, _SHOWN, {named[0]: [agent]})[::-1]
         for column in rows.columns.intersection(list(table.units)):
@@ -169,7 +169,8 @@ def _own_rows(run: Served, agent: str, time: int) -> Sections:
                 rows = rows.assign(**{column: rows[column].map(_link, na_action="ignore")})
         others = [c for c in rows if c not in ("time", named[0])]
         shown = _LISTS.get(table.role or "", sorted(others, key=lambda c: c != "text"))
-        rows = rows.rename(columns=table.names).reindex(columns=["time", *shown[:_MOST_COLUMNS]])
+        rows = rows.rename(columns=table.names if table.role in _LISTS else {})
+        rows = rows.reindex(columns=["time", *shown[:_MOST_COLUMNS]])
         yield Section(heading(name), rows, table.units)
     rows = run.latest(run.rows, "actions", time, _SHOWN, {"agent": [agent]})
     rows = rows.reindex(columns=["time", "action", "target", "reason"])[::-1]

@@ -55,6 +55,13 @@ def test_events_give_a_grant_in_the_main_unit(town):
     assert texts == ["amount EUR 500, funder donors"] * 2
 
 
+def test_a_grant_at_the_very_start_is_an_event_and_is_listed_for_its_recipient():
+    ee.Simulation("town", out="run", do="grant(amount=500, recipients=1)", **TOWN).run("1h")
+    (grant,) = (e for e in overview.events(served("run"), 0)["events"] if e["kind"] == "grants")
+    shown = sections(served("run"), grant["agent"], 0)["Grants"]
+    assert (shown["rows"], shown["units"]["amount"]) == ([[0, 500, "donors"]], "EUR")
+
+
 @pytest.mark.parametrize(
     ("folder", "table", "agent", "column"),
     [
