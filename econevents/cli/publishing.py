@@ -8,7 +8,6 @@ import typer
 
 from econevents.cli.options import option
 from econevents.cli.output import Answer, Json, warn
-from econevents.engine.packing import size_text
 from econevents.reports.words import count
 
 
@@ -28,14 +27,16 @@ def publish(
     from econevents.publishing import packing
 
     made = packing.publish(folder, out, private=private or (), disclose=disclose or ())
-    for doubt in made.doubts:
-        warn(f"It may not be reproduced exactly. {doubt}")
+    if made.doubts:
+        warn("\n  ".join(["These may keep it from being reproduced exactly:", *made.doubts]))
     lines = [
-        f"Wrote {out} ({size_text(made.size_bytes)}), with {count(len(made.tables), 'table')} "
+        f"Wrote {out} ({made.size_bytes / 1e6:,.1f} MB), with {count(len(made.tables), 'table')} "
         f"and {count(len(made.figures), 'figure')}."
     ]
     if made.private:
         lines.append(f"Private, and left out: {', '.join(made.private)}.")
-        lines += [*made.withheld, "Its README.md says what can still be inferred. Read that first."]
+        lines += made.withheld
+        lines.append("Its README.md says what can still be inferred. Read that first.")
+        lines.append("If a grouping is safe to show, publish again with --disclose NAME.")
     lines.append("Before you send it, unzip it and run the command in its README.md.")
     return Answer(asdict(made) | {"path": str(out)}, "\n".join(lines))

@@ -1,7 +1,7 @@
 """A scenario's parts and parameters, found without running any of a folder's code.
 
 Installed scenarios are imported. A user's files are only parsed, so a default that they compute
-is known by its text alone.
+is not known.
 """
 
 import ast

@@ -13,7 +13,7 @@ from econevents.publishing import latex
 from econevents.publishing.declarations import Described
 from econevents.publishing.disclosure import FEWEST_AGENTS
 from econevents.publishing.environment import Environment
-from econevents.publishing.exhibits import Exhibits, Table
+from econevents.publishing.exhibits import Exhibits, Table, stored_unit
 from econevents.publishing.recipes import Files, PackageRecipe
 from econevents.reports import changes, words
 from econevents.reports.units import quantity
@@ -112,9 +112,10 @@ def _design(recipe: PackageRecipe) -> str:
     if (plan := recipe.study) is None:
         return ""
     count = len(plan.replications())
+    seeds, futures = words.count(plan.seeds, "seed"), words.count(plan.futures, "future")
     return (
         f"The model {plan.scenario} is run in {words.count(len(plan.arms), 'arm')} and {count:,} "
-        f"replications: {words.count(plan.seeds, 'seed')} with {words.count(plan.futures, 'future')}"
+        f"replications: {seeds} with {futures}"
         + f", for each of {len(plan.draws)} draws of its parameters" * bool(plan.draws)
         + f". That makes {count * len(plan.arms):,} runs ({words.span(plan.until)})."
         + " The best two arms are then run again on fresh luck." * bool(plan.objective)
@@ -125,7 +126,7 @@ def _credit(stored: StoredInput, files: Files) -> str:
     if not (stored.file and stored.file.endswith(".map")):
         return ""
     town = Map.from_bytes(files[stored.file])
-    return "A fictional town" if town.fictional else town.attribution
+    return "a fictional town" if town.fictional else town.attribution
 
 
 def _texts(recipe: PackageRecipe) -> list[str]:
@@ -152,4 +153,4 @@ def _measured(recipe: PackageRecipe) -> list[tuple[str, str, str]]:
     shown = {
         name: quantity(name, info) for name in dict.fromkeys(n.partition("[")[0] for n in names)
     }
-    return [(name, "share" if q.is_share else q.plain_unit, q.doc) for name, q in shown.items()]
+    return [(name, stored_unit(name, info), q.doc) for name, q in shown.items()]

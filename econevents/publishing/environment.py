@@ -45,6 +45,11 @@ class Environment:
 
     def _add(self, wanted: Requirement) -> None:
         name, marker = canonicalize_name(wanted.name), str(wanted.marker or "")
+        self._markers.setdefault(name, set()).add("" if "extra" in marker else marker)
+        extras = [extra for extra in ("", *wanted.extras) if (name, extra) not in self._seen]
+        self._seen |= {(name, extra) for extra in extras}
+        if not extras:
+            return
         try:
             found = metadata.distribution(name)
         except metadata.PackageNotFoundError:
@@ -58,13 +63,9 @@ class Environment:
             self.carried[name] = found
         else:
             self.pinned[name] = found.version
-            self._markers.setdefault(name, set()).add("" if "extra" in marker else marker)
-        for extra in ("", *wanted.extras):
-            if (name, extra) not in self._seen:
-                self._seen.add((name, extra))
-                for need in needs:
-                    if need.marker is None or need.marker.evaluate({"extra": extra}):
-                        self._add(need)
+        for need in needs:
+            if any(need.marker is None or need.marker.evaluate({"extra": x}) for x in extras):
+                self._add(need)
 
     def requirements(self) -> str:
         """For pip. What only some platforms need is asked for only on those."""

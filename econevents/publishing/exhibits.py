@@ -9,8 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from econevents.reports import style
+from econevents.reports import style, words
 from econevents.reports.blocks import Cell
+from econevents.reports.units import quantity
+from econevents.runs.reading import RunInfo
+from econevents.runs.roles import Label
 
 Row = Sequence[Cell | str]
 
@@ -72,6 +75,20 @@ def new_axes(title: str, caveats: Sequence[str], height: float = 2.9) -> tuple[F
         figure.supxlabel(style.legible(" ".join(caveats), 100), size=7, color=style.MUTED)
     style.tidy(ax, ticks=5)
     return figure, ax
+
+
+def stored_unit(metric: str, info: RunInfo, study: str = "") -> str:
+    """That of its figures in CSV and Stata, such as `share`, `EUR` or `count`."""
+    shown, name = quantity(metric, info, study), metric.partition("[")[0]
+    declared = info.metric_definitions.get(name)
+    plain = declared.unit if declared else info.roles.outcomes.get(name, "")
+    return "share" if shown.is_share else shown.plain_unit or plain
+
+
+def parameter_unit(name: str, info: RunInfo) -> str:
+    """`name` may be that of a mapping's entry, as `local_shares.farm` is."""
+    unit = info.roles.parameters.get(name.partition(".")[0], Label()).unit
+    return words.money_unit(info) if unit == "money" else unit
 
 
 def label_y(ax: Axes, text: str) -> None:

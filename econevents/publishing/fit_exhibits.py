@@ -5,7 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from econevents.publishing.exhibits import Plot, Row, Table, label_y, new_axes
+from econevents.publishing.exhibits import (
+    Plot,
+    Row,
+    Table,
+    label_y,
+    new_axes,
+    parameter_unit,
+    stored_unit,
+)
 from econevents.reports import style, words
 from econevents.reports.blocks import Cell
 from econevents.reports.fit import bands_of, reading
@@ -65,14 +73,7 @@ def _shown(target: Target, info: RunInfo) -> Quantity:
 
 
 def _unit(target: Target, info: RunInfo) -> str:
-    shown = _shown(target, info)
-    return "share" if shown.is_share else shown.plain_unit
-
-
-def _parameter_unit(name: str, info: RunInfo) -> str:
-    declared = info.roles.parameters.get(name.partition(".")[0])
-    unit = declared.unit if declared else ""
-    return unit if unit == "share" else words.unit_text(unit, info)
+    return "ratio" if target.per else stored_unit(target.metric, info)
 
 
 def fit_tables(folder: FitFolder, info: RunInfo) -> Iterator[Table]:
@@ -105,7 +106,7 @@ def fit_tables(folder: FitFolder, info: RunInfo) -> Iterator[Table]:
 def _parameters(folder: FitFolder, info: RunInfo) -> Table:
     data, rows = [], list[Row]()
     for name, found in folder.findings.parameters.items():
-        within, unit = folder.info.ranges[name], _parameter_unit(name, info)
+        within, unit = folder.info.ranges[name], parameter_unit(name, info)
         own = {"parameter": name, "unit": unit, "prior_low": within.low, "prior_high": within.high}
         data.append(own | found.model_dump())
         places = 0 if within.whole else words.decimals([found.high - found.low])
@@ -175,7 +176,7 @@ def fit_plots(folder: FitFolder, info: RunInfo) -> Iterator[Plot]:
     for name, targets in _targets(folder).items():
         yield _band(name, bands[bands["series"] == name], targets, info)
     for name, within in folder.info.ranges.items():
-        title, unit = words.label(name, info), _parameter_unit(name, info)
+        title, unit = words.label(name, info), parameter_unit(name, info)
         figure, ax = new_axes(title, info.caveats, 2.3)
         low, high = within.low - within.whole / 2, within.high + within.whole / 2
         ax.fill_between(
@@ -218,7 +219,7 @@ def _band(name: str, rows: pd.DataFrame, targets: list[Target], info: RunInfo) -
     margin = max(1, (end - start) // 25)
     style.time_axis(ax, max(0, start - margin), end + margin)
     ax.yaxis.set_major_formatter(style.short_labels(shown.scale))
-    unit = shown.unit(of_difference=bool(targets[0].do))
+    unit = shown.unit(of_difference=bool(targets[0].do)) or _unit(targets[0], info)
     label_y(ax, ", ".join(filter(None, [unit, reading(targets, info)])))
     ax.legend(fontsize=8, frameon=False)
     caption = f"{words.heading(name)}: the data, and the model's band for 95% of observations."

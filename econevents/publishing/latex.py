@@ -17,15 +17,43 @@ _SYMBOLS = {
     # After the end of a row or a rule, LaTeX would take these for an option.
     **{c: f"{{{c}}}" for c in "[]*"},
     **{unicodedata.lookup(f"GREEK SMALL LETTER {n.upper()}"): f"$\\{n}$" for n in _GREEK.split()},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": "{}`",
-    '"': "{''}", "“": "{}``", "”": "''", "…": r"\ldots{}", "—": "---", "·": r"$\cdot$",
-    "\N{LEFT SINGLE QUOTATION MARK}": "{}`", "\N{RIGHT SINGLE QUOTATION MARK}": "'",
-    "\N{EN DASH}": "--", "\N{MINUS SIGN}": "$-$", "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "≤": r"$\le$", "≥": r"$\ge$", "±": r"$\pm$", "→": r"$\to$", "²": "$^2$", "°": r"$^\circ$",
-    "©": r"\copyright{}", "£": r"\pounds{}", "€": r"\texteuro{}", "λ": r"$\lambda$",
-    "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}",
-    "ł": r"\l{}", "Ł": r"\L{}", "\N{LATIN SMALL LETTER DOTLESS I}": r"\i{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": "{}`",
+    '"': "{''}",
+    "“": "{}``",
+    "”": "''",
+    "…": r"\ldots{}",
+    "—": "---",
+    "·": r"$\cdot$",
+    "\N{LEFT SINGLE QUOTATION MARK}": "{}`",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{EN DASH}": "--",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "±": r"$\pm$",
+    "→": r"$\to$",
+    "²": "$^2$",
+    "°": r"$^\circ$",
+    "©": r"\copyright{}",
+    "£": r"\pounds{}",
+    "€": r"\texteuro{}",
+    "λ": r"$\lambda$",
+    "ß": r"\ss{}",
+    "ø": r"\o{}",
+    "Ø": r"\O{}",
+    "æ": r"\ae{}",
+    "Æ": r"\AE{}",
+    "œ": r"\oe{}",
+    "ł": r"\l{}",
+    "Ł": r"\L{}",
+    "\N{LATIN SMALL LETTER DOTLESS I}": r"\i{}",
 }
 _MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
 _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdc", strict=True))
@@ -65,7 +93,7 @@ def _known(character: str) -> str | None:
 
 
 def table(shown: Table, caveats: Sequence[str]) -> str:
-    """For `\\input`. It needs booktabs, and longtable if it is longer than a page."""
+    """A file to input. It needs booktabs, and longtable if it is longer than a page."""
     count, note = len(shown.columns), escaped(" ".join([shown.note, *caveats]))
     rows = [row for panel in shown.panels.values() for row in panel]
     lines = sum(1 + sum(map(_length, row)) // _CHARACTERS_A_LINE for row in rows)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from econevents.publishing.declarations import Declared, Described
-from econevents.publishing.exhibits import Row, Table
+from econevents.publishing.exhibits import Row, Table, parameter_unit
 from econevents.publishing.recipes import PackageRecipe
 from econevents.reports import changes, words
 from econevents.reports.blocks import Cell
@@ -46,7 +46,7 @@ def parameter_table(
         part, declared = owners.get(name, ("Others", Declared()))
         label = info.roles.parameters.get(name, Label())
         row = {"part": part, "parameter": name, "title": words.label(name, info)}
-        row["unit"] = words.money_unit(info) if label.unit == "money" else label.unit
+        row["unit"] = parameter_unit(name, info)
         row |= _fixed(name, values[name], declared, label, recipe) | {"description": declared.doc}
         varied = _varied(name, recipe, findings)
         # A mapping of which only some entries vary keeps a row for the rest.
@@ -72,9 +72,9 @@ def _fixed(
     info, study = recipe.run, recipe.study
     shown, source, how = changes.value_text(name, value, info), label.source, "default"
     is_file = any(name in inputs for inputs in recipe.inputs.values())
-    if is_file and value != declared.default:
-        how, source = "set", "A private file" if name in recipe.private else "The author's file"
-        source = "The author's choice" if "." not in str(value) else source
+    if is_file:
+        how = "default" if value == declared.default else "set"
+        source = "A private file" if name in recipe.private else "In recipe/inputs"
     elif declared.default is ...:
         how = _UNKNOWN
     elif value != declared.default:

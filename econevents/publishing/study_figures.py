@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from econevents.analysis.assumptions import drivers, effects_by_draw
 from econevents.analysis.contrasts import headline, is_level
 from econevents.analysis.outcomes import WHOLE
-from econevents.publishing.exhibits import Plot, label_y, new_axes
+from econevents.publishing.exhibits import Plot, label_y, new_axes, parameter_unit
 from econevents.publishing.study_tables import StudyResults
 from econevents.reports import style, words
 from econevents.reports.plots import RANGE_KEY, TIE_KEY, draw_path, draw_points
@@ -36,14 +36,11 @@ def study_plots(results: StudyResults) -> Iterator[Plot]:
         yield from islice(kind(results), _MOST_OF_A_KIND)
 
 
-def _unit(results: StudyResults, shown: Quantity, contrast: str, period: str) -> str:
-    is_difference = results.is_difference(contrast)
-    texts = [
-        "Effect" if is_difference else "Level",
-        shown.unit(of_difference=is_difference),
-        period,
-    ]
-    return ", ".join(filter(None, texts))
+def _unit(results: StudyResults, metric: str, contrast: str, period: str | None = None) -> str:
+    shown, is_difference = results.quantity(metric), results.is_difference(contrast)
+    unit = shown.unit(of_difference=is_difference) or results.unit(metric)
+    period = shown.period(results.plan.at, results.plan.until) if period is None else period
+    return ", ".join(filter(None, ["Effect" if is_difference else "Level", unit, period]))
 
 
 def _legible(names: Sequence[str], width: int) -> list[str]:
@@ -79,16 +76,18 @@ def _path(results: StudyResults, metric: str, rows: pd.DataFrame) -> Plot:
         path = rows[rows["contrast"] == contrast].sort_values("time")
         draw_path(ax, path["time"], path, colour)
     style.time_axis(ax, int(rows["time"].min()), int(rows["time"].max()))
-    label_y(ax, _unit(results, shown, drawn[0], "running total" * (shown.kind == "total")))
+    label_y(ax, _unit(results, metric, drawn[0], "running total" * (shown.kind == "total")))
     _legend(ax, drawn)
-    caption = f"{shown.title} over time, with 95% intervals. {shown.doc}".strip() + _keys(rows)
+    caption = f"{shown.title} over time, with 95% intervals."
+    caption += f" {shown.doc.removesuffix('.')}." * bool(shown.doc) + _keys(rows)
     if len(contrasts) > len(drawn):
         caption += f" These are the first {len(drawn)} of {len(contrasts)} contrasts."
     return Plot(f"{metric} over time", caption, figure)
 
 
 def _dots(results: StudyResults, name: str, rows: pd.DataFrame, names: list[str], of: str) -> Plot:
-    shown, plan, count = results.quantity(rows["metric"].iloc[0]), results.plan, len(rows)
+    metric, count = rows["metric"].iloc[0], len(rows)
+    shown = results.quantity(metric)
     rows, labels = rows.head(_MOST_DOTS), _legible(names[:_MOST_DOTS], 34)
     height = 1.1 + len(rows) * (0.12 + 0.13 * max(label.count("\n") + 1 for label in labels))
     figure, ax = new_axes(shown.title + f": {of}" * bool(of), results.info.caveats, height)
@@ -103,7 +102,7 @@ def _dots(results: StudyResults, name: str, rows: pd.DataFrame, names: list[str]
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(style.short_labels(shown.scale))
-    style.label_x(ax, _unit(results, shown, contrast, shown.period(plan.at, plan.until)))
+    style.label_x(ax, _unit(results, metric, contrast))
     caption = f"{shown.title}{f', {of},' * bool(of)} {words.moment(int(rows['time'].max()))}"
     caption += ", with 95% intervals." + f" {RANGE_KEY}" * is_drawn
     caption += " A hollow dot has no interval." * bool(rows["low"].isna().any())
@@ -133,7 +132,7 @@ def _doses(results: StudyResults) -> Iterator[Plot]:
             draw_path(ax, doses, path, colour)
             draw_points(ax, doses, path["estimate"], path, colour, 4)
         style.label_x(ax, "Dose")
-        label_y(ax, _unit(results, shown, plan.control, shown.period(plan.at, plan.until)))
+        label_y(ax, _unit(results, metric, plan.control))
         _legend(ax, labels)
         caption = f"{shown.title} against the dose, with 95% intervals.{_keys(rows)}"
         yield Plot(f"{metric} by dose", caption, figure)
@@ -148,11 +147,9 @@ def _assumptions(results: StudyResults) -> Iterator[Plot]:
             ax.axhline(0, color=style.GREY, linewidth=0.8)
             ax.scatter(draws.loc[effects.index, name], effects, 12, style.BLUE, linewidths=0)
             ax.plot(*driver.curve.linspace(), color=style.BLUE, linewidth=1.2)
-            declared = results.info.roles.parameters.get(name.partition(".")[0])
-            unit = declared.unit if declared else ""
-            unit = unit if unit == "share" else words.unit_text(unit, results.info)
+            unit = parameter_unit(name, results.info)
             style.label_x(ax, words.label(name, results.info) + f", {unit}" * bool(unit))
-            label_y(ax, _unit(results, shown, contrast, shown.period(plan.at, plan.until)))
+            label_y(ax, _unit(results, metric, contrast))
             caption = (
                 f"{shown.title}, {contrast}, against the assumption that matters most. Each dot is "
                 "a draw, and the line holds the other parameters at their means."

@@ -15,10 +15,11 @@ from econevents.analysis.contrasts import (
     mean_effects,
     multipliers,
 )
+from econevents.analysis.estimates import EXACT
 from econevents.analysis.outcomes import WHOLE
 from econevents.analysis.rankings import ranking
 from econevents.publishing.disclosure import publishable
-from econevents.publishing.exhibits import Row, Table
+from econevents.publishing.exhibits import Row, Table, stored_unit
 from econevents.publishing.recipes import PackageRecipe
 from econevents.reports import caveats, changes, choices, words
 from econevents.reports.assumptions import meaning, sign_text
@@ -29,6 +30,7 @@ from econevents.runs.reading import with_dates
 from econevents.runs.studies import StudyFolder
 
 _MULTIPLIER = Quantity("Multiplier", "", "measure", False, "")
+_RATIO = "(multiplier)"  # which no metric can be called
 _FIRST = ["contrast", "metric", "title", "unit", "period", "group"]
 _OF_PATHS = ["contrast", "metric", "unit", "time", "estimate", "low", "high", "n"]
 
@@ -46,6 +48,9 @@ class StudyResults:
     def quantity(self, metric: str) -> Quantity:
         return quantity(metric, self.info, self.plan.study)
 
+    def unit(self, metric: str) -> str:
+        return stored_unit(metric, self.info, self.plan.study)
+
     def is_difference(self, contrast: str) -> bool:
         return len(self.plan.contrasts[contrast]) > 1
 
@@ -54,7 +59,7 @@ class StudyResults:
         shown = {name: self.quantity(name) for name in rows["metric"].unique()}
         described = {
             "title": {name: each.title for name, each in shown.items()},
-            "unit": {k: "share" if q.is_share else q.plain_unit for k, q in shown.items()},
+            "unit": {name: self.unit(name) for name in shown},
             "period": {k: q.period(self.plan.at, self.plan.until) for k, q in shown.items()},
         }
         rows = rows.assign(**{key: rows["metric"].map(each) for key, each in described.items()})
@@ -73,10 +78,10 @@ class StudyResults:
         for role in self.info.roles.multipliers:
             ratios = self.named(multipliers(self.folder, role.total, role.per))
             text = multiplier_text(role.total, role.per)
-            own = {"metric": "multiplier", "title": _MULTIPLIER.title, "unit": "", "period": text}
+            own = {"metric": _RATIO, "title": _MULTIPLIER.title, "unit": "ratio", "period": text}
             parts.append(ratios.assign(**own, control=float("nan"), treated=float("nan")))
         table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-        order = {"contrast": [*self.plan.contrasts], "metric": [*self.leading, "multiplier"]}
+        order = {"contrast": [*self.plan.contrasts], "metric": [*self.leading, _RATIO]}
         return table.sort_values([*order], key=lambda each: each.map(order[str(each.name)].index))
 
 
@@ -94,7 +99,7 @@ def study_tables(results: StudyResults) -> Iterator[Table]:
     yield _estimates(results, "groups", "Effects by group", last[~level & ~whole])
     yield _estimates(results, "levels", "Outcomes in each arm", last[level & whole & ~fitted])
     title = "The quadratic y = a·x² + b·x + c, with errors clustered by run"
-    yield _estimates(results, "quadratic", title, last[fitted].assign(title=last["metric"]))
+    yield _estimates(results, "quadratic", title, last.assign(title=last["metric"])[fitted])
     yield from _data(results)
 
 
@@ -121,17 +126,18 @@ def _estimates(results: StudyResults, name: str, title: str, rows: pd.DataFrame)
     columns = [column for column, is_wanted in wanted.items() if is_wanted]
 
     def row(each: Any) -> Row:
-        shown = _MULTIPLIER if each.title == _MULTIPLIER.title else results.quantity(each.metric)
+        shown = _MULTIPLIER if each.metric == _RATIO else results.quantity(each.metric)
         is_difference = results.is_difference(each.contrast)
         places = shown.places(each.estimate, each.low, each.high)
         details = [each.group] * (each.group != WHOLE)
-        details += [shown.unit(of_difference=is_difference), each.period]
+        details += [shown.unit(of_difference=is_difference) or each.unit, each.period]
         details += [f"{caveats.count(each.unmatched)} unmatched"] * bool(each.unmatched > 0)
         control = each.control if each.contrast in pairs else float("nan")
         cells = {
             "Control": shown.number(control) + "%" * (shown.is_share and pd.notna(control)),
             "Estimate": shown.number(each.estimate, places, signed=is_difference),
-            "95% interval": _interval(shown, each.low, each.high, places) or str(each.note),
+            "95% interval": _interval(shown, each.low, each.high, places)
+            or str(each.note).partition(":")[0],
             "p": words.p_value(each.p),
             "Holm p": words.p_value(each.p_adjusted),
             "n": f"{each.n:,}",
@@ -159,7 +165,7 @@ def _note(results: StudyResults, rows: pd.DataFrame, columns: list[str]) -> str:
     ]
     if "Holm p" in columns:
         said.append("Holm's adjustment covers all of the study's tests of this kind at that time.")
-    if (rows["note"] == "exact").any():
+    if (rows["note"] == EXACT).any():
         said.append("Exact: the same in every replication, by construction.")
     said += caveats.notes(rows) + [caveats.ATTRITION] * bool((rows["unmatched"] > 0).any())
     return " ".join(said)
@@ -223,7 +229,7 @@ def _choice(results: StudyResults) -> Iterator[Table]:
         "flattered by its having won, so quote its effect from the fresh replications."
     )
     columns = ["Arm", "Effect", "95% interval", "Chance best", *["Cost"] * bool(cost)]
-    data = ranked.assign(metric=goal.metric, unit="share" if shown.is_share else shown.plain_unit)
+    data = ranked.assign(metric=goal.metric, unit=results.unit(goal.metric))
     yield Table("ranking", "The arms, ranked", data, columns, {"": rows}, note)
     if (again := folder.confirmation()) and again.used():
         fresh = StudyResults(again, results.recipe)
@@ -270,7 +276,8 @@ def _data(results: StudyResults) -> Iterator[Table]:
         ["seed", "future", "arm", "metric", "unit", "group", "time", "value"]
     ]
     title = "Each arm's last readings in each replication, for estimators of your own"
-    yield Table("replications", title, readings)
+    order = ["seed", "future", "arm", "metric", "group"]  # releases have stored them in others
+    yield Table("replications", title, readings.sort_values(order))
     digests = pd.DataFrame(
         [
             (*each, arm, run.info.digest)
