@@ -78,7 +78,7 @@ class Environment:
 
     def code(self) -> dict[str, bytes]:
         """A folder for Python's path, with the metadata by which scenarios are found."""
-        files = {}
+        files: dict[str, bytes] = {}
         for name, found in self.carried.items():
             for module in _modules(found):
                 files |= dict(_files_of(module))

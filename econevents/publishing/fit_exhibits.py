@@ -114,8 +114,8 @@ def _parameters(folder: FitFolder, info: RunInfo) -> Table:
             words.number(x, places) for x in (found.low, found.median, found.high, found.best)
         )
         before = f"[{words.compact(within.low)}, {words.compact(within.high)}]"
-        title = Cell(words.label(name, info), unit)
-        rows.append([title, found.status, before, median, f"[{low}, {high}]", best])
+        cell = Cell(words.label(name, info), unit)
+        rows.append([cell, found.status, before, median, f"[{low}, {high}]", best])
     notes = dict.fromkeys(each.note for each in folder.findings.parameters.values())
     note = (
         f"By Bayesian history matching, from {folder.info.runs:,} runs. Before the fit, all values "

@@ -69,7 +69,8 @@ def _variable(column: pd.Series) -> pd.Series:
 
 def _stata_names(columns: Sequence[str]) -> dict[str, str]:
     """Pandas would mend a name itself, but would then lose its label."""
-    reserved, names = stata.StataParser().RESERVED_WORDS, dict[str, str]()
+    parser: Any = stata.StataParser()  # whose stubs lack this
+    reserved, names = parser.RESERVED_WORDS, dict[str, str]()
     for place, column in enumerate(columns, 1):
         name = re.sub(r"\W|^(?=\d)", "_", column, flags=re.ASCII)[:_LONGEST_NAME]
         if name in reserved or name in names.values():

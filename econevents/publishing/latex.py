@@ -86,7 +86,7 @@ def _word(word: str) -> str:
 def _known(character: str) -> str | None:
     if character in _SYMBOLS or " " < character <= "~":
         return _SYMBOLS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return None
@@ -99,7 +99,7 @@ def table(shown: Table, caveats: Sequence[str]) -> str:
     lines = sum(1 + sum(map(_length, row)) // _CHARACTERS_A_LINE for row in rows)
     kinds = _column_kinds(shown, rows)
     head = [r"\toprule", _row(shown.columns, kinds), r"\midrule"]
-    body = []
+    body: list[str] = []
     for title, panel in shown.panels.items():
         if title:
             heading = rf"\multicolumn{{{count}}}{{@{{}}p{{0.97\linewidth}}@{{}}}}"

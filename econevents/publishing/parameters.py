@@ -25,6 +25,7 @@ _LABELS = {
     "source": "Where the value comes from",
     "description": "What it means",
 }
+_OF_THE_ENGINE = {"start_date": Declared("The run begins at midnight on this day", None)}
 _UNKNOWN = "default or set"
 _NOTE = (
     "A default is the value that the model declares. A set value was chosen by the author, a drawn "
@@ -43,7 +44,7 @@ def parameter_table(
         *(name for name in owners if name in values),
         *(n for n in values if n not in owners),
     ]:
-        part, declared = owners.get(name, ("Others", Declared()))
+        part, declared = owners.get(name, ("Others", _OF_THE_ENGINE.get(name, Declared())))
         label = info.roles.parameters.get(name, Label())
         row = {"part": part, "parameter": name, "title": words.label(name, info)}
         row["unit"] = parameter_unit(name, info)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from econevents.analysis.contrasts import estimate_study, headline, is_last
+from econevents.analysis.contrasts import estimate_study, headline, is_last, is_quadratic
 from econevents.engine.errors import InputError, unknown
 from econevents.publishing.leaks import without_folders
 from econevents.reports.answers import leading
@@ -67,17 +67,19 @@ def of_study(
     """A study's recipe, and the files that it names."""
     plan, runs = folder.plan, folder.runs(folder.used()[0])
     recipe, files = _common(runs, runs[plan.control], private)
-    info, table = recipe.run, estimate_study(folder)
-    for name in sorted({*disclosed} - {*plan.by, *info.metric_definitions}):
-        raise unknown("attribute or metric", name, [*plan.by, *info.metric_definitions])
-    names = folder.readings()["metric"].unique()
-    recipe.measures = [name for name in names if quantity(name, info).kind == "measure"]
-    first = [plan.objective.metric] if plan.objective else []
-    first += recipe.measures * (len(recipe.measures) <= _MOST_MEASURES)
-    recipe.leading = [
-        *dict.fromkeys([*first, *leading(folder, headline(table[is_last(table)], plan))])
-    ]
+    info, names = recipe.run, folder.readings()["metric"].unique()
+    groupings = [*plan.by, *dict.fromkeys(name.partition("[")[0] for name in names if "[" in name)]
+    for name in sorted({*disclosed} - {*groupings}):
+        raise unknown("grouping to disclose,", name, groupings)
     recipe.disclosed, info.caveats = sorted({*disclosed}), folder.caveats
+    measures = [name for name in names if quantity(name, info).kind == "measure"]
+    recipe.measures = [*dict.fromkeys(name.partition("[")[0] for name in measures)]
+    # Even the name of a metric's group may come from a private file.
+    recipe.leading = [
+        name
+        for name in _leading(folder, measures)
+        if not recipe.private or "[" not in name or name.partition("[")[0] in disclosed
+    ]
     for fork in (fork for run in runs.values() for fork in run.info.lineage):
         recipe.series |= fork.get("series", {})
     arms = {k: a.model_copy(update={"params": _portable(a.params)}) for k, a in plan.arms.items()}
@@ -89,6 +91,15 @@ def of_study(
         recipe.tapes = "withheld" if recipe.private else "included"
         files |= {} if recipe.private else _tapes(folder.path)
     return recipe, files
+
+
+def _leading(folder: StudyFolder, measures: list[str]) -> list[str]:
+    """The objective, a study's own measures if they are few, and the leading metrics."""
+    plan, table = folder.plan, estimate_study(folder)
+    effects = headline(table[is_last(table) & ~is_quadratic(table, plan)], plan)
+    first = [plan.objective.metric] if plan.objective else []
+    first += measures * (len(measures) <= _MOST_MEASURES)
+    return [*dict.fromkeys([*first, *leading(folder, effects)])]
 
 
 def of_fit(folder: FitFolder, private: Collection[str]) -> tuple[PackageRecipe, Files]:

@@ -52,16 +52,28 @@ def _legible(names: Sequence[str], width: int) -> list[str]:
 def _legend(ax: Axes, names: Sequence[str]) -> None:
     lines = [Line2D([], [], color=colour) for colour in style.PALETTE[: len(names)]]
     columns = 1 + (max(map(len, names)) <= 34)
-    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "frameon": False}
-    ax.legend(lines, _legible(names, 70), ncols=columns, fontsize=8, **below)
+    labels, below = _legible(names, 70), (0.5, -0.2)
+    ax.legend(
+        lines,
+        labels,
+        loc="upper center",
+        bbox_to_anchor=below,
+        ncols=columns,
+        fontsize=8,
+        frameon=False,
+    )
 
 
 def _keys(rows: pd.DataFrame) -> str:
     return f" {RANGE_KEY}" * ("range_low" in rows) + f" {TIE_KEY}" * bool(rows["low"].isna().any())
 
 
-def _axes(results: StudyResults, shown: Quantity, lines: int = 0) -> tuple[Figure, Axes]:
-    figure, ax = new_axes(shown.title, results.info.caveats, 2.8 + 0.15 * lines)
+def _axes(
+    results: StudyResults, shown: Quantity, lines: int = 0, of: str = ""
+) -> tuple[Figure, Axes]:
+    figure, ax = new_axes(
+        shown.title + f": {of}" * bool(of), results.info.caveats, 2.8 + 0.15 * lines
+    )
     ax.yaxis.set_major_formatter(style.short_labels(shown.scale))
     return figure, ax
 
@@ -143,7 +155,7 @@ def _assumptions(results: StudyResults) -> Iterator[Plot]:
     for contrast, metric, effects in effects_by_draw(results.folder) if plan.draws else ():
         for driver in drivers(draws, effects)[:1] if metric in results.leading else ():
             shown, name = results.quantity(metric), driver.parameter
-            figure, ax = _axes(results, shown)
+            figure, ax = _axes(results, shown, of=contrast)
             ax.axhline(0, color=style.GREY, linewidth=0.8)
             ax.scatter(draws.loc[effects.index, name], effects, 12, style.BLUE, linewidths=0)
             ax.plot(*driver.curve.linspace(), color=style.BLUE, linewidth=1.2)

@@ -19,10 +19,14 @@ import econevents as ee
 class Curve(ee.Part):
     dose: float = ee.param(0, live=True)
     slope: float = ee.param(1, unit="share")
+    offset: float = 0.0
+
+    def build(self, world):
+        self.offset = self.random("offset").integer(0, 99) / 100
 
     @ee.metric
     def x(self, world):
-        return world.now / 3600 + world.seed / 10
+        return world.now / 3600 + self.offset
 
     @ee.metric(money=True, leads=True)
     def y(self, world):
@@ -38,9 +42,10 @@ def test_doses_a_quadratic_and_assumptions_each_carry_the_caveat():
     doses = {f"dose={n}": n for n in range(3)}
     design = {"doses": {"curve": doses}, "quadratic": ("x", "y"), "vary": {"slope": (1, 9)}}
     arms = {name: ee.Arm(name) for name in doses}
-    study = ee.Study("s", arms=arms, until="3h", seeds=1, futures=2, draws=4, **design)
+    study = ee.Study("s", arms=arms, until="3h", seeds=2, draws=4, **design)
     ee.run_study("curve.py", study, out="study")
     recipe, _ = of_study(folder := StudyFolder("study"), (), ())
+    assert recipe.leading == ["x", "y"]
     recipe.run.caveats, recipe.leading = ["No language model ran here."], ["y"]
     exhibits, files = results_of(folder, recipe)
     assert [plot.name for plot in exhibits.plots[:3]] == ["y over time", "y by dose", "y by slope"]
