@@ -57,7 +57,7 @@ def gains(run: Served, other: Served) -> dict[str, Any]:
             found.append({"name": name} | _ranking(gained, quantity(name, run.info), names))
     if not found:
         return {"outcomes": [], "why": "No agent has an outcome, declared with @ee.outcome."}
-    return {"outcomes": sorted(found, key=lambda each: not each["higher"] + each["lower"])}
+    return {"outcomes": sorted(found, key=lambda each: -each["higher"] - each["lower"])}
 
 
 def _unmatched(run: Served, other: Served) -> str | None:

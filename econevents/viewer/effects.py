@@ -21,12 +21,12 @@ from econevents.causal.interventions import stored
 from econevents.engine.errors import InputError
 from econevents.engine.times import time_text
 from econevents.reports import words
+from econevents.reports.changes import describe, texts_of
 from econevents.reports.opening import multiplier_text
 from econevents.reports.units import Quantity, quantity
 from econevents.runs.studies import StudyFolder, is_study
 from econevents.viewer.folders import Served
 from econevents.viewer.forking import Forks, why_not_opened
-from econevents.viewer.timeline import marks
 
 FUTURES = 10
 
@@ -44,10 +44,13 @@ def measure(run: Served, forks: Forks) -> str:
 
 def effect_of(run: Served, forks: Forks) -> dict[str, Any]:
     """What the fork changed, how far its study has come, and the findings once it has ended."""
-    name, own = _study_name(run), run.info.lineage[-1]["interventions"] if run.info.lineage else []
+    name, info = _study_name(run), run.info
+    texts, first = texts_of(info.lineage), len(texts_of(info.lineage[:-1]))
+    with words.dated(info.start_date):
+        said = [describe(texts[i], info.begins, info, texts[:i]) for i in range(first, len(texts))]
     answer = {
         "study": name,
-        "changes": [mark["words"] for mark in marks(run)[-len(own) :]] if own else [],
+        "changes": said,
         "span": words.duration(max(0, _end(run) - run.info.begins)),
         "futures": FUTURES,
         "why": _why_not(run, _parent(run)),

@@ -7,7 +7,7 @@ import shapely
 from econevents.geography import Map
 from econevents.reports.zones import stored_zones
 from econevents.viewer.folders import Served
-from econevents.viewer.streets import _courses, metres, town_of
+from econevents.viewer.streets import edge_courses, metres, town_of
 
 _DETAIL_DEGREES = 2e-5  # about two metres
 
@@ -20,7 +20,7 @@ def named_places(run: Served) -> dict[str, Any]:
             streets.setdefault(name.casefold(), {"name": name, "edges": []})["edges"].append(edge)
     (x, y), (east, north) = town.project(0, 0), town.project(1, 1)
     return {
-        "courses": _courses(town)[1],
+        "courses": edge_courses(town),
         "streets": [streets[key] for key in sorted(streets)],
         "zones": _zones(run, town),
         # Longitude and latitude 0, and the length of a degree of each.

@@ -45,6 +45,10 @@ def _courses(town: Map) -> tuple[list[list[float]], list[list[int]]]:
     return metres(town, points), courses
 
 
+def edge_courses(town: Map) -> list[list[int]]:
+    return _courses(town)[1]
+
+
 def base_map(run: Served) -> dict[str, Any]:
     town, agents = town_of(run), run.agents()
     points, courses = _courses(town)
@@ -110,7 +114,7 @@ def _columns(rows: Any, *names: str) -> Iterable[tuple[Any, ...]]:
 def _path(town: Map, closed: str, origin: int, goal: int) -> list[int]:
     # A trip that was made was allowed, so whose home it led to, and any cordon, can be left aside.
     access = access_to(town, frozenset(map(int, closed.split())), frozenset())
-    route, courses = access.route(origin, goal, may_enter=True) or [], _courses(town)[1]
+    route, courses = access.route(origin, goal, may_enter=True) or [], edge_courses(town)
     path = [origin]
     for a, edge in zip(route, access.edges(route), strict=False):
         course = courses[edge]

@@ -6,7 +6,7 @@ from typing import Any
 
 from econevents.causal.interventions import Intervention, literal, stored
 from econevents.engine.times import seconds
-from econevents.reports.changes import describe
+from econevents.reports.changes import describe, texts_of
 from econevents.viewer.folders import Served
 
 _SETTING = re.compile(r"(\w+)(\*?)=(.*)@[^@]*", re.DOTALL)
@@ -18,7 +18,7 @@ def _period(text: str) -> tuple[int, int | None]:
 
 
 def marks(run: Served) -> list[dict[str, Any]]:
-    texts = [text for fork in run.info.lineage for text in fork["interventions"]]
+    texts = texts_of(run.info.lineage)
     found = []
     for place, text in enumerate(texts):
         start, end = _period(text)

@@ -6,15 +6,14 @@ They use only a mouse or only a keyboard, and the page is only ever read by scri
 import os
 import re
 import shutil
+from itertools import cycle
 from urllib.parse import urlencode
 
 import pytest
 from firefox import firefox_page
-from viewing import SPOTS, eventually, spots
+from viewing import eventually, spots
 
 import econevents as ee
-from econevents.analysis.contrasts import mean_effects
-from econevents.reports.units import quantity
 from econevents.runs.reading import Run
 from econevents.runs.studies import StudyFolder
 from econevents.studies import StudyResult
@@ -62,7 +61,7 @@ def opened(request, address, tmp_path):
 
 
 def read(page, selector, pattern):
-    return eventually(page, lambda: re.search(pattern, page.evaluate(TEXT, selector)), tries=3000)
+    return eventually(page, lambda: re.search(pattern, page.evaluate(TEXT, selector)), tries=2000)
 
 
 def click(page, selector, text=""):
@@ -77,14 +76,13 @@ def tab_to(page, text, key="Tab"):
     pytest.fail(f"The Tab key never reaches {text}.")
 
 
-def street_under_mouse(page):
-    """Sweep across the map until its label names a street."""
-    x, y = page.evaluate(MIDDLE, [".pane", ""])
-    for step in range(0, 300, 6):
-        page.mouse.move(x + step, y + step // 3)
-        if found := re.fullmatch(r"\w+ (Street|Road)", page.evaluate(TEXT, ".tip")):
-            return found[0], (x + step, y + step // 3)
-    pytest.fail("No street has a name.")
+def wander(page, move, steps):
+    """Move until the map names a main street, since a back lane may have no trade."""
+    for step in steps:
+        move(step)
+        if (label := page.evaluate(TEXT, ".tip")).startswith("High "):
+            return label, step
+    pytest.fail("No label names a main street.")
 
 
 def see_it_closed(page, street):
@@ -96,7 +94,7 @@ def see_it_closed(page, street):
 
 
 def read_the_effect(page, folder, street):
-    """Each figure on show is the study's own."""
+    """The figures on show are the study's own."""
     read(page, "#findings", "Over 5 hours, with 95% intervals from 10 futures")
     name = page.evaluate("() => document.querySelector('h1').innerText")
     (path,) = folder.glob(f"effects/{name.removeprefix('forks/')}-*")
@@ -105,16 +103,13 @@ def read_the_effect(page, folder, street):
     assert [arm.do for arm in study.plan.arms.values()] == [[], fork.lineage[-1]["interventions"]]
     table = StudyResult(path).effects().query("group == 'all' and time == time.max()")
     table = table[table["contrast"].str.contains(" vs ")].set_index("metric")
-    shown = page.evaluate(TEXT, "#findings li")
-    leading = [name for name, metric in fork.metric_definitions.items() if metric.leads]
-    for name in leading:
-        units, row = quantity(name, fork), table.loc[name]
-        if units.kind == "level":
-            row = mean_effects(study, [name]).iloc[0]
-        places = units.places(*row[["estimate", "low", "high"]])
-        assert units.text(row["estimate"], places, difference=True) in shown
-        assert units.between(row["low"], row["high"], places) in shown
-    assert re.search(r"total over 5 hours\s+\S+ to \S+", shown)
+    figures = table.loc["revenue", ["estimate", "low", "high"]]
+    text = page.evaluate(TEXT, "#findings")
+    found = re.search(r"Revenue\s+(\S+) EUR\s+total over 5 hours\s+(\S+) to (\S+)", text)
+    assert found, text
+    shown = [float(text.replace("\N{MINUS SIGN}", "-")) for text in found.groups()]
+    assert shown == pytest.approx([*figures], abs=0.01)
+    assert shown[1] < shown[2]
 
 
 def test_with_the_mouse_alone(opened, folder):
@@ -122,15 +117,18 @@ def test_with_the_mouse_alone(opened, folder):
     read(page, "#clock", "09:00")
     before = spots(page, "resident")
     click(page, "#play")
-    eventually(page, lambda: page.evaluate(SPOTS) and spots(page, "resident") != before)
+    eventually(page, lambda: spots(page, "resident") != before)
     click(page, "#play", "Pause")
     seller = spots(page, "business")[0]
     page.mouse.click(seller["x"], seller["y"])
     read(page, "#agent", "Money")
 
     page.goto(page.evaluate("() => location.origin") + f"/?run={name}")
+    read(page, "#clock", "09:00")
     spots(page, "resident")
-    street, point = street_under_mouse(page)
+    x, y = page.evaluate(MIDDLE, [".pane", ""])
+    points = [(x + 70, y + down) for down in range(-90, 200, 9)]
+    street, point = wander(page, lambda point: page.mouse.move(*point), points)
     page.mouse.click(*point)
     read(page, "#choice", street)
     click(page, "#choice button", "Close street")
@@ -144,8 +142,13 @@ def test_with_the_mouse_alone(opened, folder):
 def test_with_the_keyboard_alone(visit, folder):
     page = visit(run="keyboard")
     tab_to(page, "Map.")
-    page.keyboard.press("Shift+ArrowLeft")
-    street = read(page, ".tip", r"\w+ (Street|Road)")[0]
+    ways = cycle(("Left", "Up", "Right", "Down"))
+    keys = [
+        f"Shift+Arrow{way}"
+        for turn, way in zip(range(2, 10), ways, strict=False)
+        for _ in range(turn // 2)
+    ]  # a spiral
+    street, _ = wander(page, page.keyboard.press, keys)
     page.keyboard.press("Enter")
     assert page.evaluate(FOCUSED) == "Close street…"
     page.keyboard.press("Enter")

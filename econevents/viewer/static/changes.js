@@ -31,7 +31,8 @@ function hint(node, control, { type, min, max, default: usual }) {
   const known = control.is_call
     ? usual != null && `default ${usual}`
     : control.name in present && `now ${present[control.name]}`;
-  if (node.options) return (node.options[0].text = known ? `(${known})` : "");
+  if (node.options)
+    return (node.options[0].text = known ? `(${control.is_call ? usual : known})` : "");
   const limits = [min != null && `from ${min}`, max != null && max < 1e9 && `up to ${max}`];
   const hints = [known, limits.filter(Boolean).join(" ")].filter(Boolean).join(", ");
   node.placeholder = hints || (type === "value" ? "a Python value" : type);

@@ -6,6 +6,9 @@ import { counted } from "./format.js";
 import { start, stop } from "./session.js";
 import { jobOf, on, state } from "./state.js";
 
+const FEWEST_SHOWN = 4;
+const BY_CHANCE = "Where there is no effect, one interval in twenty leaves out zero by chance.";
+
 const button = $("#measure");
 let effect = null;
 let drawn = null;
@@ -21,11 +24,12 @@ function row({ title, doc, period, value, interval, clear }) {
 function drawFindings({ findings, done, span, report, caveats = [] }) {
   if (!findings.length) return fill($("#findings"));
   const moved = findings.filter((finding) => finding.moved);
-  const leading = findings.filter((finding) => finding.leads);
-  // A leading metric that did not move is an answer too.
-  const first = leading.length ? leading : moved.slice(0, 4);
-  const others = moved.filter((finding) => !first.includes(finding));
-  const still = findings.filter((finding) => !finding.moved && !first.includes(finding));
+  // In the scenario's order, since picking the clearest of many would favour flukes.
+  const count = Math.max(FEWEST_SHOWN, moved.filter((finding) => finding.leads).length);
+  const [first, others] = [moved.slice(0, count), moved.slice(count)];
+  const still = findings.filter((finding) => !finding.moved);
+  const titles = (some) => some.map(({ title }) => title).join(", ");
+  const leading = still.filter((finding) => finding.leads);
   const folded = (title, content) => el("details", el("summary", title), content);
   fill(
     $("#findings"),
@@ -34,11 +38,13 @@ function drawFindings({ findings, done, span, report, caveats = [] }) {
       `Over ${span}, with 95% intervals from ${counted(done, "future")}. Bold where the interval leaves out zero.`,
     ),
     caveats.map((text) => el("p.notice", text)),
-    !moved.length && el("p", "Nothing that is measured changed, in any future."),
     el("ol", first.map(row)),
-    others.length > 0 && folded(`${others.length} more`, el("ol", others.map(row))),
-    still.length > 0 &&
-      folded(`${still.length} unchanged`, el("p.note", still.map(({ title }) => title).join(", "))),
+    moved.length
+      ? leading.length > 0 && el("p", `No change in any future: ${titles(leading)}.`)
+      : el("p", "Nothing that is measured changed, in any future."),
+    others.length > 0 &&
+      folded(`${others.length} more`, [el("p.note", BY_CHANCE), el("ol", others.map(row))]),
+    still.length > 0 && folded(`${still.length} unchanged`, el("p.note", titles(still))),
     report && el("p", el("a", { href: report, target: "_blank" }, "The full report")),
   );
 }
@@ -52,7 +58,7 @@ function draw(job) {
   );
   const isWhole = done >= futures && findings.length > 0;
   button.hidden = !job?.running && (isWhole || Boolean(why));
-  const verb = done ? "Go on to" : "Measure the effect over";
+  const verb = done ? "Go on to" : "Measure over";
   write(button, job?.running ? "Stop measuring" : `${verb} ${futures} futures`);
   button.classList.toggle("primary", !job?.running);
   const invitation = `One pair of runs is one draw of luck. This runs ${span} with and without the change, in each future.`;

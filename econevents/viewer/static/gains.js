@@ -36,8 +36,8 @@ function draw() {
       "p.note",
       `${doc} At the end, against ${nameOf(shown.other)}: ${counts}. This is one pair of runs, so it has no intervals.`,
     ),
-    ranked("Gained most", highest, "up"),
-    ranked("Lost most", lowest, "down"),
+    ranked("Gained most", highest, "gain"),
+    ranked("Lost most", lowest, "loss"),
   );
 }
 
