@@ -116,7 +116,7 @@ def test_an_effect_gives_totals_and_mean_shares_and_leaves_the_runs_as_they_were
         inner = next(name for name, run in runs.items() if run["study"] == study)
         assert "belongs to a study" in client.post("/api/resume", json={"run": inner}).text
     assert runs["rich"]["parent"] == "run"
-    assert found["changes"] == ["Coins from 1 units of money to 11 units of money, for 2 hours"]
+    assert found["changes"] == ["Coins from 1 to 11 units of money, for 2 hours"]
     assert [(each["title"], each["period"], each["value"]) for each in found["findings"]] == [
         ("Given", "total over 4 hours", "+20 units of money"),
         ("Fullness", "mean since the fork", "+5 points"),
