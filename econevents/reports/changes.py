@@ -105,14 +105,22 @@ def _call(text: str, info: RunInfo) -> str:
     name = text.partition("(")[0]
     fields = next((each.fields for each in info.controls if each.name == name), [])
     usual = {field.name: field.default for field in fields if not field.required}
-    units = {field.name: field.unit for field in fields if field.unit in ("money", "share")}
+    units = {field.name: field.unit for field in fields}
     listed = [
-        f"{key.replace('_', ' ')} "
-        + (f"“{_short(x)}”" if isinstance(x, str) else _with_unit(x, units.get(key, ""), info))
+        _argument(key, x, units.get(key, ""), info)
         for key, x in given.items()
         if key not in usual or usual[key] != x
     ]
     return words.heading(name) + ": " * bool(listed) + ", ".join(listed)
+
+
+def _argument(key: str, value: Any, unit: str, info: RunInfo) -> str:
+    label = key.replace("_", " ")
+    if isinstance(value, str):
+        return f"{label} “{_short(value)}”".removeprefix("name ")
+    if "area" in unit and isinstance(value, list | tuple):
+        return f"an area with {words.count(len(value), 'corner')}"
+    return f"{label} {_with_unit(value, unit if unit in ('money', 'share') else '', info)}"
 
 
 def _short(text: str) -> str:

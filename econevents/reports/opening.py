@@ -112,4 +112,4 @@ def _multiplier(readings: Readings) -> list[Finding]:
 
 
 def multiplier_text(total: str, per: str) -> str:
-    return f"{total} so far, per unit {per}".replace("_", " ")
+    return f"{total} from the whole change, per unit {per}".replace("_", " ")

@@ -77,6 +77,8 @@ def test_a_town_fork_opens_with_its_place_and_what_changed_from_what(town, read)
         ("vat*=2.0@1d", [], "times 2.0, from 13%"),
         ("vat=series('rates.csv', 'ab12')@1d", [], "from 13% to the series rates.csv"),
         ("grant(amount=500.0, recipients=2)@1d", [], "Grant: amount 500 EUR, recipients 2"),
+        ("close_street(name='Mill Road')@1d", [], "Close street: “Mill Road”"),
+        ("close_area(polygon=[(0, 0), (0, 1), (1, 1)])@1d", [], ": an area with 3 corners"),
         ("news(text='a@b=c', tone=0.0)@1d", [], "News: text “a@b=c”"),
     ],
 )
