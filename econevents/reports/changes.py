@@ -28,7 +28,7 @@ def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -
     name, multiplies, value = found.groups()
     before = _in_force(name, start, info, earlier)
     if multiplies:
-        change = f"times {value}" + (f", from {before}" if before else "")
+        change = f"times {value.removesuffix('.0')}" + (f", from {before}" if before else "")
     else:
         after = _shown(name, value, info)
         change = f"from {_without_unit(before, after)} to {after}" if before else f"set to {after}"

@@ -121,8 +121,8 @@ def metric_card(readings: Readings, series: Series, control: Control | None) -> 
     style.mark_reference(axes[0], words.reference(series.info, readings.info))
     if series.info.unit == "share":
         last = words.percent(ours.ffill().iloc[-1], 1)
-        for ax in axes:
-            style.as_shares(ax)
+        for ax, sign in zip(axes, ("%", " pt"), strict=False):
+            style.as_shares(ax, sign)
     style.time_axis(axes[-1], 0, readings.info.time)
     style.fit_labels(figure)
     doc = series.info.doc.removesuffix(".")

@@ -49,11 +49,14 @@ def opening_of(
     moved = [each for each in leads if differs(readings, each)] or [
         each for each in series if differs(readings, each)
     ]
-    findings = [*_multiplier(readings), *(_difference(readings, each) for each in moved)]
+    changed = control.fork or 0
     span = words.duration(readings.compared_at - readings.counted_from)
+    # A fork can fall between readings, and figures then count from the one before.
+    period = "since the change" if changed == readings.counted_from else f"over {span}"
+    findings = [*_multiplier(readings), *(_difference(readings, each, period) for each in moved)]
     setting = (
-        f"Beside the {control.name} for {span}, beginning {words.moment(readings.counted_from)}. "
-        "One pair of runs, so no intervals."
+        f"Beside the {control.name} for {words.duration(readings.compared_at - changed)}, "
+        f"beginning {words.moment(changed)}. One pair of runs, so no intervals."
     )
     card: Card | None = metric_card(readings, moved[0], control) if moved else None
     return Opening(
@@ -90,11 +93,11 @@ def _level(readings: Readings, series: Series) -> Finding:
     return Finding(shown.title, shown.text(values.iloc[-1]), mean, "at the end")
 
 
-def _difference(readings: Readings, series: Series) -> Finding:
+def _difference(readings: Readings, series: Series, period: str) -> Finding:
     shown, (theirs, ours) = quantity(series.name, readings.info), readings.since_fork(series)
     places = shown.places(theirs, ours)
     arms = [shown.number(x, places) + "%" * shown.is_share for x in (theirs, ours)]
-    detail = f"{'total' if series.info.cumulative else 'mean'} since the change"
+    detail = f"{'total' if series.info.cumulative else 'mean'} {period}"
     if series.info.money and not series.info.cumulative:  # only its doc says for what period
         detail = f"{shown.doc} {detail.capitalize()}".strip()
     difference = shown.text(ours - theirs, difference=True)

@@ -88,23 +88,17 @@ def mark_fork(ax: Axes, time: int) -> None:
 
 def mark_reference(ax: Axes, reference: tuple[float, str] | None) -> None:
     if reference:
-        ax.axhline(reference[0], color=MUTED, linewidth=0.8, linestyle="--", zorder=1.5)
-        backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        at, over = (1, reference[0]), (ax.get_yaxis_transform(), "offset points")
-        ax.annotate(
-            legible(reference[1], 40),
-            at,
-            (0, 2),
-            *over,
-            ha="right",
-            size=8,
-            color=MUTED,
-            bbox=backing,
-        )
+        line = ax.axhline(reference[0], color=MUTED, linewidth=0.8, linestyle="--", zorder=1.5)
+        if reference[1]:
+            # Named in a strip above the data, where it hides none of them.
+            low, high = ax.get_ylim()
+            ax.set_ylim(top=high + 0.17 * (high - low))
+            look = {"fontsize": 8, "labelcolor": MUTED, "borderpad": 0, "borderaxespad": 0}
+            ax.legend([line], [legible(reference[1], 40)], loc="upper right", frameon=False, **look)
 
 
-def as_shares(ax: Axes) -> None:
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: compact(100 * y) + "%"))
+def as_shares(ax: Axes, sign: str = "%") -> None:
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: compact(100 * y) + sign))
 
 
 def label_x(ax: Axes, text: str) -> None:

@@ -67,6 +67,14 @@ def test_a_town_fork_opens_with_its_place_and_what_changed_from_what(town, read)
     assert "no intervals" in opening
 
 
+def test_a_fork_between_readings_says_when_it_was_and_what_its_figures_cover(read):
+    opening = first_screen(
+        read(ee.Simulation("exchange").run("1d").fork("9h", do="coins*=2").run())
+    )
+    assert "for 15 hours, beginning after 9 hours" in opening
+    assert "mean over 1 day" in opening
+
+
 @pytest.mark.parametrize(
     ("text", "earlier", "said"),
     [
@@ -74,7 +82,7 @@ def test_a_town_fork_opens_with_its_place_and_what_changed_from_what(town, read)
         ("vat=0.2@1d", ["vat=0.05@0s..12h"], "from 13% to 20%"),
         ("vat=0.2@2d..3d", ["vat=0.05@0s"], "from 5% to 20%, after 2 days, for 1 day"),
         ("vat=0.2@1d", ["vat*=2.0@0s"], "set to 20%"),
-        ("vat*=2.0@1d", [], "times 2.0, from 13%"),
+        ("vat*=2.0@1d", [], "times 2, from 13%"),
         ("vat=series('rates.csv', 'ab12')@1d", [], "from 13% to the series rates.csv"),
         ("grant(amount=500.0, recipients=2)@1d", [], "Grant: amount 500 EUR, recipients 2"),
         ("close_street(name='Mill Road')@1d", [], "Close street: “Mill Road”"),
