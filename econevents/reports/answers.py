@@ -90,6 +90,7 @@ def study_opening(folder: StudyFolder, table: pd.DataFrame) -> Opening:
         order = {f"{arm} vs {plan.control}": place for place, arm in enumerate(ranked["arm"])}
         rows = rows.sort_values("contrast", key=lambda each: each.map(order), kind="stable")
     rows = rows.head(MOST_LINES)
+    rows = rows.assign(has_path=rows["metric"].isin(paths["metric"][~is_last(paths)]))
     findings = list(_findings(folder, rows, run.info, by_metric=is_one))
     first = rows[rows["metric"] == names[0]]
     own = paths[(paths["metric"] == names[0]) & paths["contrast"].isin(first["contrast"])]
@@ -137,6 +138,7 @@ def _findings(
         mean = means.get((row.contrast, row.metric))
         period = "mean since the change" if mean and plan.at else "mean over the run"
         period = period if mean else shown.period(plan.at, plan.until)
+        period = period or "at the end" * bool(row.has_path)
         is_difference = len(plan.contrasts[str(row.contrast)]) > 1
         title, detail = shown.title, period
         if not by_metric:  # the first row says what all of them measure

@@ -35,7 +35,7 @@ from econevents.runs.studies import Plan, StudyFolder, is_noise_floor
 
 log = logging.getLogger("econevents")
 
-_MOST_ACROSS = 5
+_MOST_ACROSS = 4
 
 
 @style.own_settings()
@@ -71,7 +71,7 @@ def _write(folder: StudyFolder, table: pd.DataFrame | None) -> Path:
 def _results(folder: StudyFolder, table: pd.DataFrame) -> Iterator[Section]:
     plan, info = folder.plan, folder.first_run().info
     level, last, whole = is_level(table, plan), is_last(table), table["group"] == WHOLE
-    unit = "seeds, each another town" if plan.seeds > 1 else "futures of one town"
+    unit = "seeds, each another economy" if plan.seeds > 1 else "futures of one economy"
     unit += ", which cover luck alone" * bool(plan.draws)
     fitted = is_quadratic(table, plan)
     levels, by_group = table[level & last & whole & ~fitted], table[~level & last & ~whole]
@@ -193,10 +193,11 @@ def _rows(table: pd.DataFrame) -> list[Any]:
 def _levels(table: pd.DataFrame, plan: Plan, info: RunInfo) -> list[Table]:
     """Arms across or metrics across, whichever are fewer, and no more than a page can hold."""
     shown = {name: quantity(name, info, plan.study) for name in table["metric"].unique()}
-    found = {}
+    found, most = {}, table["n"].max()
     for row in _rows(table):
         cell = _estimate(row, shown[row.metric].scale)
-        found[row.metric, row.contrast] = Cell(cell.text, f"{cell.detail} (n = {row.n:,})".strip())
+        fewer = f" (n = {row.n:,})" * bool(row.n < most)
+        found[row.metric, row.contrast] = Cell(cell.text, (cell.detail + fewer).strip())
     arms, tables = list(table["contrast"].unique()), []
     titles = {name: Cell(each.title, each.unit()) for name, each in shown.items()}
     is_turned = len(arms) > len(shown)
@@ -208,7 +209,8 @@ def _levels(table: pd.DataFrame, plan: Plan, info: RunInfo) -> list[Table]:
         else:
             columns = part
             rows = [[titles[m], *(found.get((m, arm), MISSING) for arm in part)] for m in shown]
-        tables.append(Table("", ["Arm" if is_turned else "Outcome", *columns], rows))
+        note = f"n = {most:,}" + ", unless a cell says fewer" * bool(table["n"].min() < most) + "."
+        tables.append(Table("", ["Arm" if is_turned else "Outcome", *columns], rows, note))
     return tables
 
 

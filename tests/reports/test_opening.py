@@ -188,6 +188,19 @@ def test_a_study_gives_means_since_the_fork_and_its_own_measures_units(tmp_path)
     )
 
 
+def test_a_measure_over_time_says_that_its_figure_is_the_last(tmp_path):
+    design = ee.Study(
+        "more",
+        arms={"one": ee.Arm(), "two": ee.Arm("coins=2")},
+        until="2d",
+        seeds=2,
+        measure=lambda run, control: {"so_far": path(run, "given").to_dict()},
+    )
+    result = ee.run_study("exchange", design, out=tmp_path / "more")
+    first = study_opening(result._folder, result.effects()).findings[0]
+    assert (first.title, first.detail) == ("So far", "at the end")
+
+
 def test_a_study_of_a_transfer_opens_with_its_multiplier_and_shows_where_the_money_went(cash):
     last = cash._folder.readings().query("time == time.max() and group == 'all'")
     arms = last.pivot_table("value", ["metric", "seed"], "arm")
