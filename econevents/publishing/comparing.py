@@ -1,6 +1,8 @@
 """Whether the rebuilt tables and figures are the published ones."""
 
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from io import BytesIO
 from pathlib import Path
 
@@ -13,6 +15,7 @@ TOLERANCE = 1e-6
 """Processors round powers and logarithms differently, by up to this share."""
 _FOLDERS = ("tables", "data", "figures")
 _IDENTICAL, _ROUNDED = "identical", "equal to one part in a million"
+_NUMBER = re.compile(r"(\d[\d,]*(?:\.\d+)?)")
 
 
 def compare(package: Path, rebuilt: Mapping[str, bytes]) -> Verdict:
@@ -35,7 +38,8 @@ def compare(package: Path, rebuilt: Mapping[str, bytes]) -> Verdict:
         elif name.endswith(".tex"):
             numbers = checks.get(name.removesuffix(".tex") + ".csv")
             is_rounded = bool(numbers and numbers.detail == _ROUNDED)
-            result = is_rounded, "its text differs" + ", though its numbers agree" * is_rounded
+            is_rounded = is_rounded and _is_alike(published[name], rebuilt[name])
+            result = is_rounded, "only last digits differ" if is_rounded else "its text differs"
         else:
             result = _cells(name, published[name], rebuilt[name])
         checks[name] = Check(name, *result)
@@ -46,6 +50,23 @@ def _is_identical(name: str, published: bytes, rebuilt: bytes) -> bool:
     """Git on Windows changes the ends of a text's lines."""
     is_text = name.endswith((".csv", ".tex"))
     return rebuilt == (published.replace(b"\r\n", b"\n") if is_text else published)
+
+
+def _is_alike(published: bytes, rebuilt: bytes) -> bool:
+    """Whether printed tables have the same words, and numbers that may have been rounded apart."""
+    theirs, ours = (
+        _NUMBER.split(" ".join(each.decode(errors="replace").split()))
+        for each in (published, rebuilt)
+    )
+    if theirs[::2] != ours[::2]:
+        return False
+    for texts in zip(theirs[1::2], ours[1::2], strict=True):
+        a, b = (Decimal(text.replace(",", "")) for text in texts)
+        if abs(a - b) > max(
+            Decimal("0.1") ** len(texts[1].partition(".")[2]), TOLERANCE * float(b)
+        ):
+            return False
+    return True
 
 
 def _read(name: str, data: bytes) -> pd.DataFrame:

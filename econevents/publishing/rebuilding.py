@@ -1,7 +1,9 @@
 """Running a package's study or fit again from its recipe. This executes the package's code."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +26,7 @@ from econevents.publishing.recipes import (
     gather_tapes,
 )
 from econevents.publishing.results import results_of
+from econevents.runs.environment import versions
 from econevents.runs.fits import FitFolder, FitInfo, FitPlan, Trial
 from econevents.runs.reading import COPY_AGAIN
 from econevents.runs.studies import CONFIRMATION, Plan, StudyFolder, is_study
@@ -38,6 +41,7 @@ from econevents.studies.progress import progress_bar
 from econevents.studies.workers import Workers, check_count
 
 REBUILT = "reproduced"
+_UNFINISHED = "unfinished"
 
 Params = dict[str, Any]
 
@@ -83,17 +87,33 @@ def rebuild(
     if plan := recipe.study:
         params = {name: params_of(name, plan.params | a.params) for name, a in plan.arms.items()}
         job = _job(recipe, plan, scenario, params)
+        _begin(package)
         folder = _study(job, recipe, out / "study", Path(tapes or package / TAPES), workers)
     elif recipe.fit:
         lineage = tuple(Fork.read(fork, scenario) for fork in recipe.fit.lineage)
         base = Recipe(scenario, 0, params_of(BASE, recipe.fit.params), lineage)
+        _begin(package)
         folder = _fit(recipe.fit, base, out / "fit", workers)
     else:
         raise InputError(f"{RECIPE} has no plan. {COPY_AGAIN}")
     _, files = results_of(folder, recipe)
     for name, data in files.items():
         write_file(out / name, data, sync=False)
+    (out / _UNFINISHED).unlink()
     return files
+
+
+def _begin(package: Path) -> None:
+    """Earlier runs prove nothing, unless this same code was stopped while it made them."""
+    seal, mark = sha256(repr(versions()).encode()), package / REBUILT / _UNFINISHED
+    for path in sorted(path for name in ("recipe", "code") for path in (package / name).rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            seal.update(path.read_bytes())
+    if not (mark.is_file() and mark.read_bytes() == seal.hexdigest().encode()):
+        for name in ("study", "fit", "tables", "data", "figures"):
+            if (earlier := package / REBUILT / name).exists():
+                shutil.rmtree(earlier)
+        write_file(mark, seal.hexdigest().encode())
 
 
 def _job(recipe: PackageRecipe, plan: Plan, scenario: Scenario, params: dict[str, Params]) -> Job:

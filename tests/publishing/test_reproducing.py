@@ -12,7 +12,7 @@ import pytest
 
 import econevents as ee
 from econevents.publishing.comparing import compare
-from econevents.publishing.rebuilding import read_recipe, rebuild
+from econevents.publishing.rebuilding import _begin, read_recipe, rebuild
 
 pytestmark = pytest.mark.slow
 RELEASED = Path(__file__).parents[1] / "formats" / "1"
@@ -49,7 +49,10 @@ def test_the_one_command_runs_the_packages_own_code(authors, package):
     with (package / "code/econevents/__init__.py").open("a") as file:
         file.write("print('the copy in the package')\n")
     shutil.copy(authors / "survey.csv", "renamed.csv")
+    shutil.copytree(authors / "study", package / "reproduced/study")
     done = command("--set", "survey=renamed.csv")
+    assert not any(package.glob("reproduced/**/stray.csv")), "finished runs were taken on trust"
+    assert not (package / "reproduced/unfinished").exists()
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.startswith("the copy in the package")
     assert done.stdout.splitlines()[-1].startswith("REPRODUCED")
@@ -64,6 +67,29 @@ def test_another_private_file_is_refused(authors, package):
     Path("other.csv").write_text((authors / "survey.csv").read_text().replace("811", "812"))
     with pytest.raises(ee.InputError, match="is not the file that was used as survey"):
         rebuild(package, read_recipe(package), {"survey": "other.csv"})
+
+
+def test_a_stopped_check_goes_on_only_with_the_same_code(package):
+    _begin(package)
+    (runs := package / "reproduced/study").mkdir()
+    _begin(package)
+    assert runs.exists()
+    (package / "recipe/source/rates.py").write_text("USUAL = 2.0\n")
+    _begin(package)
+    assert not runs.exists()
+
+
+def test_rounding_excuses_only_the_last_digit_in_print():
+    Path("tables").mkdir()
+    Path("tables/t.csv").write_text("x\n1234.565\n")
+    Path("tables/t.tex").write_text("EUR & +1,234.57")
+
+    def agrees(text):
+        rebuilt = {"tables/t.csv": b"x\n1234.564999\n", "tables/t.tex": text.encode()}
+        return bool(compare(Path(), rebuilt))
+
+    assert agrees("EUR & +1,234.56")
+    assert not any(map(agrees, ["EUR & +1,234.55", "EUR & $-$1,234.57", "NPR & +1,234.57"]))
 
 
 def test_a_changed_or_missing_table_fails_and_rounding_does_not(package):
