@@ -62,9 +62,8 @@ def _is_alike(published: bytes, rebuilt: bytes) -> bool:
         return False
     for texts in zip(theirs[1::2], ours[1::2], strict=True):
         a, b = (Decimal(text.replace(",", "")) for text in texts)
-        if abs(a - b) > max(
-            Decimal("0.1") ** len(texts[1].partition(".")[2]), TOLERANCE * float(b)
-        ):
+        last_digit = Decimal("0.1") ** len(texts[1].partition(".")[2])
+        if abs(a - b) > max(last_digit, Decimal(TOLERANCE) * b):
             return False
     return True
 

@@ -6,6 +6,8 @@ row. So groups are left out unless they are fifths, kinds or the treated, or the
 
 import pandas as pd
 
+from econevents.analysis.outcomes import WHOLE
+from econevents.engine.errors import InputError
 from econevents.publishing.recipes import PackageRecipe
 
 FEWEST_AGENTS = 5
@@ -28,6 +30,22 @@ def withheld(table: pd.DataFrame, recipe: PackageRecipe) -> list[str]:
     if (_is_small(table) & (names == "")).any():
         said.append(f"Results for groups of fewer than {FEWEST_AGENTS} agents are left out.")
     return said
+
+
+def require_public_objective(table: pd.DataFrame, recipe: PackageRecipe) -> None:
+    """A choice's ranking gives the effects on its objective and its cost, whatever their groups."""
+    if not (recipe.private and recipe.study and (goal := recipe.study.objective)):
+        return
+    for metric, group in ((goal.metric, goal.group), (goal.cost, WHOLE)):
+        rows = table[(table["metric"] == metric) & (table["group"] == group)]
+        if len(rows) > len(publishable(rows, recipe)):
+            fix = f"If that is safe to show, add --disclose {_undisclosed(rows, recipe).iloc[0]}."
+            if _is_small(rows).any():
+                fix = f"It has fewer than {FEWEST_AGENTS} agents, so choose by a larger group."
+            raise InputError(
+                f"The ranking gives the effect on {metric}{f' where {group}' * (group != WHOLE)}, "
+                f"which may describe one record of a private input. {fix}"
+            )
 
 
 def _undisclosed(table: pd.DataFrame, recipe: PackageRecipe) -> pd.Series:

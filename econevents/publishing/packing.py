@@ -13,7 +13,7 @@ from econevents.engine.errors import CheckError, InputError
 from econevents.engine.files import write_file
 from econevents.publishing import leaks, recipes
 from econevents.publishing.declarations import Sources
-from econevents.publishing.disclosure import withheld
+from econevents.publishing.disclosure import require_public_objective, withheld
 from econevents.publishing.documents import Contents, documents
 from econevents.publishing.environment import Environment
 from econevents.publishing.formats import table_files
@@ -149,7 +149,8 @@ def _contents(
         identity, findings, remarks = folder.plan.hash, None, [*info.caveats]
         if excluded := len(folder.plan.replications()) - len(folder.used()):
             remarks.append(f"The plan's floors exclude {excluded:,} of the replications.")
-        hidden = withheld(estimate_study(folder), recipe)
+        require_public_objective(table := estimate_study(folder), recipe)
+        hidden = withheld(table, recipe)
     else:
         identity, findings, hidden = folder.info.hash, folder.findings, []
         # Why a run failed may quote a private input, or a path.

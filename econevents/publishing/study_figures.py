@@ -114,8 +114,9 @@ def _dots(results: StudyResults, name: str, rows: pd.DataFrame, names: list[str]
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(style.short_labels(shown.scale))
-    style.label_x(ax, _unit(results, metric, contrast))
-    caption = f"{shown.title}{f', {of},' * bool(of)} {words.moment(int(rows['time'].max()))}"
+    time = int(rows["time"].max())
+    style.label_x(ax, _unit(results, metric, contrast, results.period(metric, time)))
+    caption = f"{shown.title}{f', {of},' * bool(of)} {words.moment(time)}"
     caption += ", with 95% intervals." + f" {RANGE_KEY}" * is_drawn
     caption += " A hollow dot has no interval." * bool(rows["low"].isna().any())
     caption += f" These are the first {len(rows)} of {count}." * (count > len(rows))

@@ -54,13 +54,20 @@ class StudyResults:
     def is_difference(self, contrast: str) -> bool:
         return len(self.plan.contrasts[contrast]) > 1
 
+    def period(self, metric: str, time: int) -> str:
+        """What a last reading covers. A metric may have none as late as the end."""
+        shown = self.quantity(metric)
+        if shown.kind == "level" and time < self.plan.until:
+            return f"last read {words.moment(time)}"
+        return shown.period(self.plan.at, time)
+
     def named(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With each row's title, unit and period."""
-        shown = {name: self.quantity(name) for name in rows["metric"].unique()}
+        names, ends = rows["metric"].unique(), self.last.groupby("metric")["time"].max()
         described = {
-            "title": {name: each.title for name, each in shown.items()},
-            "unit": {name: self.unit(name) for name in shown},
-            "period": {k: q.period(self.plan.at, self.plan.until) for k, q in shown.items()},
+            "title": {name: self.quantity(name).title for name in names},
+            "unit": {name: self.unit(name) for name in names},
+            "period": {x: self.period(x, int(ends.get(x, self.plan.until))) for x in names},
         }
         rows = rows.assign(**{key: rows["metric"].map(each) for key, each in described.items()})
         first = [name for name in _FIRST if name in rows]
@@ -70,7 +77,10 @@ class StudyResults:
         """The leading metrics at the end, their means since the fork, and any multipliers."""
         rows = headline(self.last, self.plan)
         rows = rows[rows["metric"].isin(self.leading)]
+        # One reading is no mean over time.
+        times = self.all[self.all["time"] > self.plan.at].groupby("metric")["time"].nunique()
         levels = [name for name in self.leading if self.quantity(name).kind == "level"]
+        levels = [name for name in levels if times.get(name, 0) > 1]
         means = self.named(mean_effects(self.folder, levels).dropna(subset="estimate"))
         means = means.merge(rows[["contrast", "metric"]])
         period = "mean since the change" if self.plan.at else "mean over the run"
@@ -204,7 +214,7 @@ def _choice(results: StudyResults) -> Iterator[Table]:
     folder, goal = results.folder, results.plan.objective
     if goal is None or (ranked := ranking(folder)).empty:
         return
-    shown, rows = results.quantity(goal.metric), list[Row]()
+    shown, drawn, rows = results.quantity(goal.metric), bool(folder.plan.draws), list[Row]()
     cost = results.quantity(goal.cost) if goal.cost else None
     each: Any
     for each in ranked.itertuples():
@@ -214,6 +224,7 @@ def _choice(results: StudyResults) -> Iterator[Table]:
                 Cell(each.arm, "" if each.within_budget else "over budget"),
                 shown.number(each.estimate, places, signed=True),
                 _interval(shown, each.low, each.high, places),
+                *([_interval(shown, each.range_low, each.range_high, places)] if drawn else []),
                 f"{each.chance_best:.0%}",
                 *([cost.text(each.cost)] if cost else []),
             ]
@@ -228,9 +239,12 @@ def _choice(results: StudyResults) -> Iterator[Table]:
         f"({', '.join(filter(None, unit))}). {choices.verdict(folder, ranked)[1]} The winner is "
         "flattered by its having won, so quote its effect from the fresh replications."
     )
-    columns = ["Arm", "Effect", "95% interval", "Chance best", *["Cost"] * bool(cost)]
-    data = ranked.assign(metric=goal.metric, unit=results.unit(goal.metric))
-    yield Table("ranking", "The arms, ranked", data, columns, {"": rows}, note)
+    note += f" {meaning(folder.plan)}" if drawn else ""
+    columns = ["Arm", "Effect", "95% interval", *["Range"] * drawn, "Chance best"]
+    columns += ["Cost"] * bool(cost)
+    data = ranked.assign(metric=goal.metric, unit=results.unit(goal.metric), group=goal.group)
+    labels = {"cost": f"What it adds to {goal.cost} ({results.unit(goal.cost)})"} if cost else {}
+    yield Table("ranking", "The arms, ranked", data, columns, {"": rows}, note, labels=labels)
     if (again := folder.confirmation()) and again.used():
         fresh = StudyResults(again, results.recipe)
         title, main = "The winner, on fresh replications", fresh.main()
@@ -272,6 +286,8 @@ def _data(results: StudyResults) -> Iterator[Table]:
     title = "Each contrast and arm at every reading. Totals count from the fork"
     yield Table("paths", title, with_dates(paths, results.info.start_date))
     readings = folder.readings().merge(results.last[["metric", "group", "time"]].drop_duplicates())
+    if results.recipe.private:  # a group that is large on average may be one agent in some seed
+        readings = readings[readings["group"] == WHOLE]
     readings = results.named(readings)[
         ["seed", "future", "arm", "metric", "unit", "group", "time", "value"]
     ]

@@ -111,6 +111,7 @@ def test_nothing_of_the_survey_or_of_this_machine_is_in_it(authors):
     assert "each group of who are left out" in readme
     assert "can still be inferred" in readme
     assert b"tenure=owner" in files["tables/groups.csv"]
+    assert b"tenure=owner" not in files["data/replications.csv"]
 
 
 def test_it_carries_its_own_code_and_pins_the_rest(authors):

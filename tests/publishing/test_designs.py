@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 import econevents as ee
-from econevents.publishing.disclosure import publishable, withheld
+from econevents.publishing.disclosure import publishable, require_public_objective, withheld
 from econevents.publishing.environment import Environment
 from econevents.publishing.recipes import of_study
 from econevents.publishing.results import results_of
-from econevents.runs.studies import StudyFolder
+from econevents.publishing.study_tables import StudyResults
+from econevents.runs.studies import Objective, StudyFolder
 
 CURVE = """
 import econevents as ee
@@ -67,6 +68,34 @@ def test_small_groups_and_a_metrics_own_groups_are_withheld(authors):
     assert "debt, tenure" in by_name
     assert "fewer than 5" in by_size
     assert publishable(table, recipe.model_copy(update={"private": {}})).equals(table)
+
+    def choose(group, cost=""):
+        recipe.study.objective = Objective(metric="saved", group=group, sign=1, cost=cost)
+        require_public_objective(table, recipe)
+
+    choose("who=B", "debt")
+    for goal, fix in [
+        (["tenure=owner"], "--disclose tenure"),
+        (["who=A"], "fewer than 5"),
+        (["who=B", "debt[firm-1]"], "--disclose debt"),
+    ]:
+        with pytest.raises(ee.InputError, match=fix):
+            choose(*goal)
+
+
+@pytest.mark.slow
+def test_a_period_is_that_of_the_readings():
+    Path("curve.py").write_text(
+        CURVE.replace("return self.slope", "return None if world.now > 3600 else self.slope")
+    )
+    arms = {"none": ee.Arm(), "some": ee.Arm("dose=1")}
+    ee.run_study("curve.py", ee.Study("s", arms=arms, until="3h", seeds=2), out="study")
+    main = StudyResults(folder := StudyFolder("study"), of_study(folder, (), ())[0]).main()
+    assert main[["metric", "period"]].to_numpy().tolist() == [
+        ["x", "at the end"],
+        ["x", "mean over the run"],
+        ["y", "last read after 1 hour"],
+    ]
 
 
 def test_a_package_of_scenarios_is_carried_and_what_it_imports_is_pinned(monkeypatch):

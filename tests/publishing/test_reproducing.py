@@ -126,7 +126,8 @@ def test_a_fit_and_a_choice_under_its_draws(files, cli, reproduced):
     package = reproduced("choice")
     assert (how(package, "wage"), how(package, "unused")) == ("fitted", "drawn")
     assert pd.read_csv(package / "tables/ranking.csv")["arm"][0] == "no change"
-    assert "Range" in (package / "tables/confirmation.tex").read_text("utf-8")
+    for name in ("ranking", "confirmation"):
+        assert "& Range &" in (package / f"tables/{name}.tex").read_text("utf-8")
 
 
 @pytest.mark.parametrize("is_private", [False, True])
