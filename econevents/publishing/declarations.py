@@ -7,6 +7,7 @@ is not known.
 import ast
 import inspect
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -157,7 +158,10 @@ def _described(part: type[Part]) -> Described:
     for name, _ in members(part, "parameter"):
         declared: Param = inspect.getattr_static(part, name)
         parameters[name] = Declared(declared.doc, _as_json(declared.default))
-    return Described(part.__name__, inspect.cleandoc(part.__doc__ or ""), parameters)
+    doc = inspect.cleandoc(part.__doc__ or "")
+    if part.__module__.startswith("econevents"):  # what we indent is an example, and no formula
+        doc = re.sub(r"\n\n( .*(\n .*)*)", "", doc)
+    return Described(part.__name__, doc, parameters)
 
 
 def _declared(node: ast.ClassDef) -> Iterator[tuple[str, Declared]]:

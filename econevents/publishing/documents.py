@@ -2,7 +2,8 @@
 
 import platform
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +53,7 @@ def documents(contents: Contents, files: Files) -> Files:
             "design": _design(recipe),
             "inputs": [(name, each, _credit(each, files)) for (name, _), each in inputs.items()],
             "series": sorted({*_series(recipe)}),
+            "fits": _fits(recipe),
             "measured": _measured(recipe),
             "calls": _calls(recipe),
             "pulse": words.duration(info.pulse),
@@ -89,9 +91,11 @@ def _markdown(text: str) -> str:
     return re.sub(r"([|<]|(?<=\])\()", r"\\\1", " ".join(text.split()))
 
 
-def _paragraphs(doc: str) -> list[str]:
-    """A docstring's prose, without its indented examples."""
-    return [each for each in re.split(r"\n\s*\n", doc) if each.strip() and each[0] != " "]
+def _paragraphs(doc: str) -> Iterator[tuple[str, list[str]]]:
+    """Each with its lines, if it has a list or an indented formula, which must keep them."""
+    for text in filter(str.strip, re.split(r"\n\s*\n", doc)):
+        is_laid_out = re.search(r"^( |[-*] |\d\. )", text, re.MULTILINE)
+        yield text, textwrap.dedent(text).splitlines() if is_laid_out else []
 
 
 def _title(recipe: PackageRecipe) -> str:
@@ -139,6 +143,11 @@ def _texts(recipe: PackageRecipe) -> list[str]:
 
 def _series(recipe: PackageRecipe) -> list[str]:
     return [words.intervention(text, 0)[0] for text in _texts(recipe) if "=series(" in text]
+
+
+def _fits(recipe: PackageRecipe) -> list[str]:
+    origins = recipe.study.drawn_from.values() if recipe.study else ()
+    return sorted({each for each in origins if each.startswith("the fit")})
 
 
 def _calls(recipe: PackageRecipe) -> list[tuple[str, str]]:

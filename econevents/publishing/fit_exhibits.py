@@ -116,7 +116,8 @@ def _parameters(folder: FitFolder, info: RunInfo) -> Table:
         before = f"[{words.compact(within.low)}, {words.compact(within.high)}]"
         cell = Cell(words.label(name, info), unit)
         rows.append([cell, found.status, before, median, f"[{low}, {high}]", best])
-    notes = dict.fromkeys(each.note for each in folder.findings.parameters.values())
+    noted = (pair for pair in folder.findings.parameters.items() if pair[1].note)
+    notes = [f"{words.label(name, info)}: {each.note}" for name, each in noted]
     note = (
         f"By Bayesian history matching, from {folder.info.runs:,} runs. Before the fit, all values "
         f"in a range were equally likely. {' '.join(notes)}"

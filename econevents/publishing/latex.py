@@ -9,14 +9,19 @@ from econevents.publishing.exhibits import Row, Table
 from econevents.reports.blocks import Cell
 
 OTHER_SCRIPT = r"\providecommand{\otherscript}[2]{#2}"
-"""It is given text that pdflatex has no font for, and that text's code points, which it prints."""
+"""It is given text that pdflatex has no font for, and what to print: usually its code points."""
 
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa mu nu xi pi rho sigma tau phi chi psi"
+_CAPITALS = "Gamma Delta Theta Pi Sigma Phi Psi Omega"
+_IN_T1 = r"{{\fontencoding{{T1}}\selectfont{}}}"  # which has letters that the usual encoding lacks
+_OF_T1 = "DJ dj DH dh TH th NG ng guillemotleft guillemotright"
 _SYMBOLS = {
     **{c: "\\" + c for c in "#$%&_{}"},
     # After the end of a row or a rule, LaTeX would take these for an option.
     **{c: f"{{{c}}}" for c in "[]*"},
     **{unicodedata.lookup(f"GREEK SMALL LETTER {n.upper()}"): f"$\\{n}$" for n in _GREEK.split()},
+    **{unicodedata.lookup(f"GREEK CAPITAL LETTER {n}"): f"$\\{n}$" for n in _CAPITALS.split()},
+    **{c: _IN_T1.format(f"\\{n}") for c, n in zip("ĐđÐðÞþŊŋ«»", _OF_T1.split(), strict=True)},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -44,7 +49,14 @@ _SYMBOLS = {
     "©": r"\copyright{}",
     "£": r"\pounds{}",
     "€": r"\texteuro{}",
+    "¥": r"\textyen{}",
+    "₹": r"\otherscript{₹}{Rs}",
+    "§": r"\S{}",
+    "³": "$^3$",
+    "≈": r"$\approx$",
+    "\N{MICRO SIGN}": r"$\mu$",
     "λ": r"$\lambda$",
+    "ω": r"$\omega$",
     "ß": r"\ss{}",
     "ø": r"\o{}",
     "Ø": r"\O{}",
@@ -57,7 +69,7 @@ _SYMBOLS = {
 }
 _MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327"
 _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdc", strict=True))
-_LONG_WORD, _LONGEST_CELL = 18, 400
+_LONG_WORD, _LONGEST_CELL = 18, 600
 _CHARACTERS_A_LINE, _LINES_A_PAGE = 70, 36
 _EM_A_CHARACTER, _EM_BETWEEN, _MOST_EM = 0.5, 1.45, 36
 
@@ -79,7 +91,7 @@ def _word(word: str) -> str:
             pieces += [rf"\otherscript{{{''.join(letters)}}}{{[{codes}]}}"] * bool(letters)
     text = re.sub("-(?=-)", "-{}", "".join(pieces)) if "--" in word else "".join(pieces)
     if len(word) > _LONG_WORD:
-        text = re.sub(r"(\\_|(?<!\\)[=/(])", r"\1\\allowbreak{}", text)
+        text = re.sub(r"(\\_|(?<!\\)[=/(?]|(?<=[a-z])[-.](?=[a-z]))", r"\1\\allowbreak{}", text)
     return text
 
 
@@ -87,9 +99,16 @@ def _known(character: str) -> str | None:
     if character in _SYMBOLS or " " < character <= "~":
         return _SYMBOLS.get(character, character)
     letter, *marks = list(unicodedata.normalize("NFD", character))
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    return None
+    if not (letter.isascii() and letter.isalpha() and marks):
+        return None
+    if marks == ["\N{COMBINING OGONEK}"]:
+        return _IN_T1.format(rf"\k{{{letter}}}")
+    # pdflatex cannot stack accents, so a letter that has two keeps the first that it knows.
+    accents = [_ACCENTS[mark] for mark in marks if mark in _ACCENTS]
+    nearest = f"\\{accents[0]}{{{letter}}}" if accents else letter
+    return (
+        nearest if len(accents) == len(marks) == 1 else rf"\otherscript{{{character}}}{{{nearest}}}"
+    )
 
 
 def table(shown: Table, caveats: Sequence[str]) -> str:

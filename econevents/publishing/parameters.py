@@ -13,6 +13,7 @@ from econevents.publishing.recipes import PackageRecipe
 from econevents.reports import changes, words
 from econevents.reports.blocks import Cell
 from econevents.runs.fits import Findings
+from econevents.runs.reading import RunInfo
 from econevents.runs.roles import Label
 
 _LABELS = {
@@ -67,11 +68,17 @@ def parameter_table(
     return Table("parameters", "The parameters used", data, columns, panels, note, 4, _LABELS)
 
 
+def _in_full(name: str, value: Any, info: RunInfo) -> str:
+    """A report would cut a schedule or a mapping short."""
+    is_long = isinstance(value, str | list | dict)
+    return str(value) if is_long else changes.value_text(name, value, info)
+
+
 def _fixed(
     name: str, value: Any, declared: Declared, label: Label, recipe: PackageRecipe
 ) -> dict[str, str]:
     info, study = recipe.run, recipe.study
-    shown, source, how = changes.value_text(name, value, info), label.source, "default"
+    shown, source, how = _in_full(name, value, info), label.source, "default"
     is_file = any(name in inputs for inputs in recipe.inputs.values())
     if is_file:
         how = "default" if value == declared.default else "set"
@@ -79,7 +86,7 @@ def _fixed(
     elif declared.default is ...:
         how = _UNKNOWN
     elif value != declared.default:
-        usual = changes.value_text(name, declared.default, info)
+        usual = _in_full(name, declared.default, info)
         how, source = "set", f"The author. The default is {usual}" + f" ({source})" * bool(source)
     if study and any(name in arm.params for arm in study.arms.values()):
         return {"value": "", "shown": "differs by arm", "how": "set", "source": "The study's arms"}
@@ -99,13 +106,15 @@ def _varied(
 ) -> dict[str, dict[str, str]]:
     """For the parameter, or for those of its entries that are drawn or fitted."""
 
-    def text(value: float) -> str:
-        return changes.value_text(name, float(f"{value:.3g}"), recipe.run)
+    def texts(*values: float) -> list[str]:
+        places = words.decimals([max(values) - min(values) or values[0]])
+        places = places or words.decimals(values)
+        return [changes.value_text(name, round(each, places), recipe.run) for each in values]
 
     found, label = {}, recipe.run.roles.parameters.get(name, Label())
     if recipe.fit and findings:
         for key, each in findings.parameters.items():
-            shown = f"{text(each.median)} ({text(each.low)} to {text(each.high)})"
+            shown = "{} ({} to {})".format(*texts(each.median, each.low, each.high))
             source = f"This fit, within {recipe.fit.ranges[key]}: {each.status}"
             found[key] = {"shown": shown, "how": "fitted", "source": source}
     if recipe.study:
@@ -114,6 +123,6 @@ def _varied(
             how = "fitted" if origin.startswith("the fit") else "drawn"
             source = f"Drawn from {origin}"
             source += f" ({label.source})" * bool(label.source and how == "drawn")
-            shown = f"{text(min(draws))} to {text(max(draws))}"
+            shown = " to ".join(texts(min(draws), max(draws)))
             found[key] = {"shown": shown, "how": how, "source": source}
     return {key: each for key, each in found.items() if key.partition(".")[0] == name}

@@ -39,7 +39,13 @@ class Household(ee.Agent):
         self.wealth += luck * self.income * world.params.wage * (1 - world.params.tax)
 
 class Incomes(ee.Part):
-    """Each household earns its income, with some luck."""
+    """Each household earns its income, with some luck.
+
+        saved = luck * income < 2 * income
+
+    - It works.
+    - It pays.
+    """
 
     survey: ee.Table | None = ee.param("/home/author/data/survey.csv")
     extra: ee.File | None = ee.param(None)

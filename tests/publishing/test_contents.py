@@ -17,6 +17,8 @@ import econevents as ee
 from econevents.publishing import latex, leaks
 from econevents.publishing.exhibits import Table
 from econevents.publishing.formats import table_files
+from econevents.publishing.parameters import parameter_table
+from econevents.publishing.rebuilding import read_recipe
 
 pytestmark = pytest.mark.slow
 
@@ -70,12 +72,31 @@ def test_each_parameter_says_how_it_got_its_value(package):
     assert table.loc["tax", ["unit", "source"]].tolist() == ["share", "Budget Act_2 & 3"]
     assert table.loc["survey", "source"] == "A private file"
     assert table.loc["wage", "shown"].endswith("then a series")
-    assert "Each household earns its income" in (package / "model.md").read_text("utf-8")
+    described = (package / "model.md").read_text("utf-8")
+    assert (
+        "luck.\n\n    saved = luck * income < 2 * income\n\n    - It works.\n    - It" in described
+    )
+    assert r"income \textless{} 2" in (package / "results.tex").read_text("utf-8")
+
+
+def test_values_are_whole_and_a_narrow_range_keeps_its_digits(package):
+    recipe, brackets = read_recipe(package), [[1000.0 * n, n / 100] for n in range(12)]
+    recipe.study.params["unused"] = brackets
+    recipe.study.drawn_from = {"copies": "12000..12400", "tax": "0.1..0.2"}
+    recipe.study.draws = [{"copies": 12309, "tax": 0.100123}, {"copies": 12341, "tax": 0.100456}]
+    shown = parameter_table(recipe, [], None).data.set_index("parameter")["shown"]
+    expected = [str(brackets), "12,309 to 12,341", "10.0123% to 10.0456%"]
+    assert shown[["unused", "copies", "tax"]].tolist() == expected
+
+
+def test_latin_letters_are_printed_as_letters():
+    assert "U+" not in latex.escaped("Wałęsa, Śląsk, Nguyễn, Đà, Timișoara, Þór, §3, «₹5», Δω")
+    assert latex.escaped("ễ") == r"\otherscript{ễ}{\^{e}}"
 
 
 def test_the_latex_compiles_with_any_users_text(package):
     texts = ["".join(map(chr, range(start, start + 48))) for start in range(0, 1200, 48)]
-    texts += ["(a", "[b]", "*c", "^^5cend", "日本語 🙂", "\u202e\u2028", "".join(latex._SYMBOLS)]
+    texts += ["(a", "[b]", "*c", "^^5cend", "日本語 🙂 ễ", "\u202e\u2028", "".join(latex._SYMBOLS)]
     for name, count in (("short", 3), ("long", len(texts))):
         rows = {texts[-1]: [[text, text] for text in texts[-count:]]}
         table = Table(name, texts[1], pd.DataFrame(), ["(a", "b"], rows, texts[0], 2)
@@ -84,6 +105,8 @@ def test_the_latex_compiles_with_any_users_text(package):
     ending = r"\input{short}\input{long}\end{document}"
     (package / "all.tex").write_text(document.replace(r"\end{document}", ending), encoding="utf-8")
     assert "Output written on all.pdf" in compiled(package, "all.tex")
+    numbers = re.findall(r"{table}{\\numberline {(\d+)}", (package / "all.aux").read_text("utf-8"))
+    assert numbers == sorted(numbers, key=int) != []
     assert r"\otherscript{कर}" in (package / "tables/arms.tex").read_text("utf-8")
 
 

@@ -125,6 +125,7 @@ def test_a_fit_and_a_choice_under_its_draws(files, cli, reproduced):
 
     package = reproduced("choice")
     assert (how(package, "wage"), how(package, "unused")) == ("fitted", "drawn")
+    assert "observations are not in this package" in (package / "README.md").read_text("utf-8")
     assert pd.read_csv(package / "tables/ranking.csv")["arm"][0] == "no change"
     for name in ("ranking", "confirmation"):
         assert "& Range &" in (package / f"tables/{name}.tex").read_text("utf-8")
