@@ -89,7 +89,9 @@ def _fixed(
         usual = _in_full(name, declared.default, info)
         how, source = "set", f"The author. The default is {usual}" + f" ({source})" * bool(source)
     if study and any(name in arm.params for arm in study.arms.values()):
-        return {"value": "", "shown": "differs by arm", "how": "set", "source": "The study's arms"}
+        used = (_in_full(name, arm.params.get(name, value), info) for arm in study.arms.values())
+        shown = f"by arm: {'; '.join(dict.fromkeys(used))}"
+        return {"value": "", "shown": shown, "how": "set", "source": "The study's arms"}
     lineage = study.history if study else recipe.fit.lineage if recipe.fit else []
     texts = changes.texts_of(lineage)
     texts += [x for arm in (study.arms.values() if study else ()) for x in (*arm.series, *arm.do)]

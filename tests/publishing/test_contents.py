@@ -84,9 +84,10 @@ def test_values_are_whole_and_a_narrow_range_keeps_its_digits(package):
     recipe.study.params["unused"] = brackets
     recipe.study.drawn_from = {"copies": "12000..12400", "tax": "0.1..0.2"}
     recipe.study.draws = [{"copies": 12309, "tax": 0.100123}, {"copies": 12341, "tax": 0.100456}]
+    recipe.study.arms["none"].params["wage"] = 2.5
     shown = parameter_table(recipe, [], None).data.set_index("parameter")["shown"]
-    expected = [str(brackets), "12,309 to 12,341", "10.0123% to 10.0456%"]
-    assert shown[["unused", "copies", "tax"]].tolist() == expected
+    expected = [str(brackets), "12,309 to 12,341", "10.0123% to 10.0456%", "by arm: 2.5; 1"]
+    assert shown[["unused", "copies", "tax", "wage"]].tolist() == expected
 
 
 def test_latin_letters_are_printed_as_letters():
