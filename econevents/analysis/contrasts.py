@@ -118,11 +118,19 @@ def _draws(folder: StudyFolder) -> dict[int, int]:
 
 
 def mean_effects(folder: StudyFolder, metrics: Collection[str]) -> pd.DataFrame:
-    """Each contrast of these metrics' means since the fork, to which one reading is no guide."""
-    plan, readings = folder.plan, folder.readings()
+    """Each contrast of these metrics' means since the fork, to which one reading is no guide.
+
+    Only times that all of its arms have count. A metric with just one has no mean.
+    """
+    plan, readings, found = folder.plan, folder.readings(), {}
     rows = readings[readings["metric"].isin(metrics) & (readings["time"] > plan.at)]
-    wide = _by_arm(rows[rows["group"] == WHOLE].assign(time=plan.until))
-    return _further(folder, dict.fromkeys(plan.contrasts, wide) if len(wide) else {})
+    wide = _by_arm(rows[rows["group"] == WHOLE])
+    for name, weights in plan.contrasts.items():
+        shared = wide.reindex(columns=[*weights]).dropna().stack().rename("value").reset_index()
+        shared = shared[shared.groupby("metric")["time"].transform("nunique") > 1]
+        if len(shared):
+            found[name] = _by_arm(shared.assign(time=plan.until))
+    return _further(folder, found)
 
 
 def multipliers(folder: StudyFolder, total: str, per: str) -> pd.DataFrame:

@@ -77,10 +77,7 @@ class StudyResults:
         """The leading metrics at the end, their means since the fork, and any multipliers."""
         rows = headline(self.last, self.plan)
         rows = rows[rows["metric"].isin(self.leading)]
-        # One reading is no mean over time.
-        times = self.all[self.all["time"] > self.plan.at].groupby("metric")["time"].nunique()
         levels = [name for name in self.leading if self.quantity(name).kind == "level"]
-        levels = [name for name in levels if times.get(name, 0) > 1]
         means = self.named(mean_effects(self.folder, levels).dropna(subset="estimate"))
         means = means.merge(rows[["contrast", "metric"]])
         period = "mean since the change" if self.plan.at else "mean over the run"

@@ -11,6 +11,7 @@ from econevents.runs.reading import RunInfo
 
 _SETTING = re.compile(r"(\w+)(\*?)=(.*)", re.DOTALL)
 _SERIES = re.compile(r"series\(['\"](.*)['\"], '\w+'\)", re.DOTALL)
+_PLURAL = re.compile(r"(?:(?<=unit)|(?<=hour)|(?<=day)|(?<=week)|(?<=month)|(?<=year))s\b")
 _RATES = ("a year", "a month")
 _LONGEST = 90
 
@@ -59,7 +60,8 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
         return _short(str(value))
     if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
         return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
-    return f"{value:,.10g} {words.unit_text(unit, info)}".strip()
+    unit = words.unit_text(unit, info)
+    return f"{value:,.10g} {_PLURAL.sub('', unit, 1) if value == 1 else unit}".strip()
 
 
 def _without_unit(figure: str, beside: str) -> str:

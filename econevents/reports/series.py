@@ -79,7 +79,10 @@ class Readings:
         if series.info.cumulative:
             return self.ending(series)
         span = slice(self.counted_from + 1, self.compared_at)
-        return float(series.theirs.loc[span].mean()), float(series.ours.loc[span].mean())
+        arms = pd.concat([series.theirs.loc[span], series.ours.loc[span]], axis=1)
+        # Over the same times, unless one arm has no reading at all.
+        theirs, ours = (shared if len(shared := arms.dropna()) else arms).mean()
+        return float(theirs), float(ours)
 
     def by_unit(self) -> dict[str, pd.DataFrame]:
         """For each metric that has units, `ours` and `theirs` by unit.

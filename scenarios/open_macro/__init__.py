@@ -1,6 +1,7 @@
 """A national economy with business cycles and a border, fitted to the United States of 1959-89.
 
-It is `macro`, with more parts and other settings. docs/open-macro.md describes them.
+It is `macro`, with more parts and other settings. Seven parameters are fitted to the moments of
+unemployment, growth and inflation, and seven were set by trial. docs/open-macro.md names them.
 """
 
 import econevents as ee

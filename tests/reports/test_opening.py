@@ -188,6 +188,26 @@ def test_a_study_gives_means_since_the_fork_and_its_own_measures_units(tmp_path)
     )
 
 
+class Late(ee.Part):
+    silent_days: int = ee.param(0, live=True)
+
+    @ee.metric(leads=True)
+    def day(self, world):
+        return world.now / ee.DAY if world.now > self.silent_days * ee.DAY else None
+
+
+def test_means_are_over_the_times_that_both_arms_have(tmp_path, read):
+    scenario = ee.load("exchange").extend(Late)
+    arms = {"always": ee.Arm(), "late": ee.Arm("silent_days=2"), "once": ee.Arm("silent_days=3")}
+    design = ee.Study("gaps", arms=arms, until="4d", seeds=2, params={"people": 5})
+    folder = ee.run_study(scenario, design, out=tmp_path / "gaps")._folder
+    means = mean_effects(folder, ["day"]).set_index("contrast")["estimate"]
+    assert means["late vs always"] == 0
+    assert "once vs always" not in means
+    fork = ee.Simulation(scenario, people=5).run("4d").fork("1d", do="silent_days=2").run()
+    assert "No metric differs" in first_screen(read(fork))
+
+
 def test_a_measure_over_time_says_that_its_figure_is_the_last(tmp_path):
     design = ee.Study(
         "more",
@@ -232,6 +252,8 @@ def test_figures_are_written_for_a_reader(macro):
         f"{MINUS}15.1 points",
     )
     assert words.number(-2.39e-7) == f"{MINUS}2.39e{MINUS}7"
+    months = [changes.value_text("savings_months", n, macro._folder.info) for n in (1, 2)]
+    assert [text.split()[1] for text in months] == ["month", "months"]
     assert share.text(float("nan")) == words.MISSING
 
 

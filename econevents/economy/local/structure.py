@@ -52,6 +52,7 @@ class Structure(Part):
         None,
         "A social accounting matrix. By default an invented one",
         label="Social accounting matrix",
+        source="invented",
     )
     account_codes: dict[str, Meaning] = param(
         {}, 'What the matrix\'s own codes stand for, such as {"TEA": "farm"}'
