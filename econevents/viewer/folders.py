@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from econevents.engine.errors import InputError
 from econevents.engine.files import patiently
-from econevents.runs.reading import Run, joined
+from econevents.runs.reading import Run, RunInfo, joined
 from econevents.runs.roles import Roles
 from econevents.runs.watching import reached, was_killed, watch
 
@@ -98,10 +98,10 @@ def _study_of(run: Run, studies: list[Path]) -> Path | None:
 
 
 def _parent(run: Run, by_lineage: dict[str, list[Run]], studies: list[Path]) -> Run | None:
-    lineage, params = run.info.lineage, run.info.params
+    lineage = run.info.lineage
     candidates = by_lineage.get(json.dumps([run.info.seed, lineage[:-1]]), []) if lineage else []
     return max(
-        (c for c in candidates if all(params.get(k) == v for k, v in c.info.params.items())),
+        (other for other in candidates if _is_built_on(run.info, other.info)),
         # A study of a fork's effect holds a twin of the parent, which must not take its place.
         key=lambda other: (
             len(os.path.commonpath([other.path, run.path])),
@@ -109,6 +109,13 @@ def _parent(run: Run, by_lineage: dict[str, list[Run]], studies: list[Path]) -> 
         ),
         default=None,
     )
+
+
+def _is_built_on(fork: RunInfo, other: RunInfo) -> bool:
+    """A fork that extends its parent's scenario may have another name, and more parameters."""
+    inherited = {*fork.parts} - {*fork.lineage[-1]["parts"]}
+    is_same_model = other.scenario == fork.scenario or {*other.parts} == inherited
+    return is_same_model and all(fork.params.get(k) == v for k, v in other.params.items())
 
 
 class Served(Run):

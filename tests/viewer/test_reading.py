@@ -214,3 +214,16 @@ def test_a_grid_is_shown_as_it_was_last_counted():
         cells = [[each[k] for k in ("id", "x", "y", "group")] for each in region["settlements"]]
         assert cells == sim.table(table)[["agent", "x", "y", "group"]].to_numpy().tolist()
         assert region["placed_at"] == at
+
+
+class Idle(ee.Part):
+    pass
+
+
+def test_a_forks_parent_is_a_run_of_its_own_model():
+    ee.Simulation("crowd", out="runs/crowd").run("2h")
+    parent = ee.Simulation("exchange", out="runs/parent").run("2h")
+    parent.fork("1h", do="coins=2", out="runs/changed").run()
+    parent.fork("1h", scenario=ee.load("exchange").extend(Idle), out="runs/extended").run()
+    parents = {run["id"]: run["parent"] for run in Root(Path("runs")).runs()}
+    assert parents == {"crowd": None, "parent": None, "changed": "parent", "extended": "parent"}
