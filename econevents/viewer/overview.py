@@ -82,7 +82,7 @@ def region(run: Served, time: int) -> dict[str, Any]:
         "routes": records(routes),
         "routes_at": drawn_at,
         **known,
-        **planes.readings(run, places.index, time),
+        **planes.readings(run, places, time),
     }
 
 

@@ -48,8 +48,9 @@ def routes(run: Served, time: int) -> tuple[pd.DataFrame, int]:
     return run.played("routes", ends - 1, ends).drop(columns="time"), ends
 
 
-def readings(run: Served, ids: pd.Index, time: int) -> dict[str, Any]:
+def readings(run: Served, placed: pd.DataFrame, time: int) -> dict[str, Any]:
     """Each metric's last reading by `time`, as on its chart, and its range over the whole run."""
+    ids = placed.index
     rows = run.rows("metrics", among={"unit": [*ids]})
     values, scales = {}, {}
     for name, each in rows.groupby("metric", sort=False) if len(rows) else ():
@@ -66,5 +67,5 @@ def readings(run: Served, ids: pd.Index, time: int) -> dict[str, Any]:
             "low": float(each["value"].min()),
             "high": float(each["value"].max()),
         }
-    # A map that is played should move, so any metric comes before the groups.
-    return {"values": values, "scales": scales, "shading": shading(run.info, [*values], groups=0)}
+    first = shading(run.info, [*values], placed["group"].nunique())
+    return {"values": values, "scales": scales, "shading": first}

@@ -143,10 +143,11 @@ def test_a_fork_that_fails_says_why_in_its_form(visit):
 def test_a_region_and_charts_alone(visit):
     page = visit(run="canal", token=False)
     expect(page.locator("#clock")).to_have_text("Year 2")
+    expect(page.locator("#legend")).to_contain_text("Inland")
     expect(page.locator("#legend")).to_contain_text("Dashed")
     before = picture(page)
-    page.get_by_label("Colour settlements by").select_option("")
-    expect(page.locator("#legend")).to_contain_text("Inland")
+    page.get_by_label("Colour settlements by").select_option("jobless_in")
+    expect(page.locator("#legend")).to_contain_text("Jobless in")
     eventually(page, lambda: picture(page) != before)
 
     page.get_by_role("link", name="exchange").first.click()

@@ -67,10 +67,10 @@ function byMetric(regions, metric) {
 function byGroup(regions) {
   const all = regions.flatMap(({ settlements }) => settlements.map(({ group }) => group));
   const groups = [...new Set(all)].sort();
-  const colours = state.run.info.plane === "region" ? GROUPS : DWELLERS;
+  const [colours, noun] = state.run.info.plane === "region" ? [GROUPS, " settlement"] : [DWELLERS, ""];
   const colour = (_, { group }) => colours[groups.indexOf(group) % colours.length];
   return {
-    legend: groups.map((group) => swatch(colour(null, { group }), words(group || "no group"))),
+    legend: groups.map((group) => swatch(colour(null, { group }), group ? words(group) + noun : "No group")),
     colour,
     reading: () => null,
   };
