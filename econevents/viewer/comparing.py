@@ -32,6 +32,7 @@ def parting(run: Served, other: Served) -> dict[str, Any]:
     behind = {"run": run.root.id_of(short.path), "until": long.time, "why": why_not_resumed(short)}
     return {
         "time": divergence and divergence.time,
+        "table": divergence and divergence.table,
         "text": text,
         "behind": behind if short.time < long.time else None,
     }

@@ -2,6 +2,9 @@
 
 import json
 import re
+import shutil
+import subprocess
+from itertools import pairwise
 
 import pytest
 import scripted
@@ -62,6 +65,8 @@ def folder(chromium, requests, tmp_path_factory):
         ("villages", "information", "2d", {"villages": 9, "village_size": 20}),
     ]:
         ee.Simulation(scenario, out=root / name, **params).run(until)
+    ee.Simulation.open(root / "grid").fork("2mo", do="wanted=0.6", out=root / "fussy").run()
+    ee.Simulation("exchange", out=root / "two-days", people=2).run("2d")
     small = SMALL | {"map": "generated:30", "residents": 5}
     town = ee.Simulation("town", out=root / "town", **small).run("1d")
     shop = town.world.agents(Business)[0].id
@@ -108,8 +113,9 @@ def test_a_days_total_is_not_put_down_to_its_last_hours(visit):
     expect(total.locator("figcaption small")).to_have_text(["per day", "for 0 to 1d"])
 
 
-def test_a_region_keeps_one_time_and_one_scale(visit):
+def test_a_region_opens_as_in_its_report_and_keeps_one_time_and_one_scale(visit):
     page = visit(run="canal", time=6 * YEAR)
+    expect(page.locator("#legend")).to_contain_text("Canal settlementInland settlement")
     page.locator("#colouring").select_option("jobless_in")
     expect(page.locator("#legend .scale")).to_contain_text("Jobless in: 0%")
     scale = page.locator("#legend .scale").inner_text()
@@ -138,6 +144,47 @@ def test_a_grid_shows_each_group_and_says_when(visit, folder):
     go_to(page, YEAR // 4)
     expect(page.locator("#legend .when")).to_have_text("As of Year 0, month 0")
     eventually(page, lambda: picture(page) != last)
+
+
+def test_two_grids_on_a_phone_say_their_months_and_nothing_covers_them(visit):
+    page = visit(run="fussy", other="grid", time=YEAR // 4, device=PHONE)
+    when = page.locator("#legend .when")
+    expect(when).to_have_text("As of Year 0, month 0 in grid, but Year 0, month 2 in fussy")
+    go_to(page, YEAR // 2)
+    expect(when).to_have_text("As of Year 0, month 6")
+    expect(page.locator("#parted")).to_contain_text("They part at 2mo")
+
+    expect(page.locator(".pane .name")).to_have_text(["grid", "fussy"])
+    tools = page.locator("#tools").bounding_box()
+    for pane in page.locator(".pane").all():
+        grid, name = (pane.locator(part).first.bounding_box() for part in ("canvas", ".name"))
+        assert grid["x"] + grid["width"] <= tools["x"]
+        assert name["y"] + name["height"] <= grid["y"]
+
+
+def test_the_timelines_labels_stand_apart_at_any_width(visit):
+    page = visit(run="two-days")
+
+    def stand_apart():
+        boxes = page.locator("#ticks span").evaluate_all(
+            "labels => labels.map((label) => label.getBoundingClientRect().toJSON())"
+        )
+        return len(boxes) > 2 and all(b["left"] - a["right"] >= 8 for a, b in pairwise(boxes))
+
+    for width in (1920, 1366, 1160, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        eventually(page, stand_apart, tries=100)
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="no `pdftotext` to read the page with")
+def test_a_charts_key_is_printed_below_its_axis(visit):
+    page = visit(run="loop")
+    expect(page.locator(".chart.own")).to_be_visible()
+    paper = page.pdf(format="A4")
+    words = subprocess.check_output(["pdftotext", "-bbox", "-", "-"], input=paper).decode()
+    axis_ends = re.search(r'yMax="([\d.]+)">lead,<', words)[1]
+    key_begins = re.search(r'yMin="([\d.]+)"[^>]*>Solid<', words)[1]
+    assert float(key_begins) > float(axis_ends) - 1
 
 
 def test_groups_are_shown_in_their_homes_on_a_map(visit):

@@ -36,11 +36,12 @@ const findParting = paced(async () => {
   if (!other) return;
   const key = JSON.stringify([run, other].map(({ info }) => [info.id, info.time, info.status]));
   if (parted?.key === key) return offerCatchingUp();
-  const { time, text, behind } = await get("compare", { run: run.info.id, other: other.info.id });
+  const pair = { run: run.info.id, other: other.info.id };
+  const { time, table, text, behind } = await get("compare", pair);
   if (run !== state.run || other !== state.other) return;
   parted = { key, time, behind };
   const [headline, ...rows] = text.split("\n");
-  write($("#parted"), headline.replace(/:$/, "."));
+  write($("#parted"), table ? `They part at ${whenText(time, run.info)}, in ${table}.` : headline);
   const named = (row, i) => row.replace(/^ *(first|second): */, () => `${[run, other][i].name}: `);
   write($("#parting pre"), rows.map(named).join("\n"));
   $("#parting details").hidden = !rows.length;

@@ -7,8 +7,11 @@ import { branches, horizon, on, reached, seek, setMode, setTime } from "./state.
 import { state, underWay } from "./state.js";
 
 const WALKING_SPEEDS = [10, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR];
-const TICKS = [HOUR, 3 * HOUR, 6 * HOUR, DAY, 2 * DAY, WEEK, 2 * WEEK, 4 * WEEK, 8 * WEEK];
+const TICKS = [1, 3, 6, 12, 24, 48]
+  .map((count) => count * HOUR)
+  .concat([1, 2, 4, 8].map((count) => count * WEEK));
 const LONG_TICKS = [MONTH, 3 * MONTH, ...[1, 2, 5, 10, 20, 50, 100].map((count) => count * YEAR)];
+const [MOST_TICKS, LETTER_PX] = [8, 7];
 const LONGEST_FRAME_S = 0.25;
 const [BEGINS, ENDS, PAYS] = ["▼", "▽", "◆"];
 
@@ -36,22 +39,30 @@ function placed(node, time) {
   return node;
 }
 
+/** As many as have room for their labels. */
+function drawTicks() {
+  const { info } = state.run;
+  const label = (time) => whenText(time, info).replace(/^\d{4}-(.*)T/, "$1 ");
+  const every = (step) => Array.from({ length: horizon() / step + 1 }, (_, i) => i * step);
+  const fits = (step) => {
+    if (horizon() / step > MOST_TICKS) return false;
+    const letters = Math.max(...every(step).map((time) => label(time).length));
+    return ($("#ticks").clientWidth * step) / horizon() >= (letters + 2) * LETTER_PX;
+  };
+  const sizes = info.pulse >= MONTH ? LONG_TICKS : TICKS;
+  const step = [...sizes, floorTo(horizon() / 4, sizes.at(-1))].find(fits) ?? horizon();
+  fill(
+    $("#ticks"),
+    every(step).map((time) => placed(el("span", label(time)), time)),
+  );
+}
+
 function drawTrack() {
   const { info } = state.run;
   timeline.max = horizon();
   $("#clock").classList.toggle("dated", Boolean(info.start_date));
   $("#reached").style.width = share(info.time);
-  const sizes = info.pulse >= MONTH ? LONG_TICKS : TICKS;
-  const most = info.start_date ? 3 : 8; // dates are wider
-  const step =
-    sizes.find((size) => horizon() / size <= most) ?? floorTo(horizon() / 4, sizes.at(-1));
-  const ticks = Array.from({ length: Math.floor(horizon() / step) + 1 }, (_, i) => i * step);
-  fill(
-    $("#ticks"),
-    ticks.map((time) =>
-      placed(el("span", whenText(time, info).replace(/^\d{4}-(.*)T/, "$1 ")), time),
-    ),
-  );
+  drawTicks();
   drawMarks();
 }
 
@@ -134,6 +145,7 @@ on("mode", () => {
 });
 on("opened grown listing", () => ($("#live").hidden = !state.run || !underWay(state.run)));
 
+new ResizeObserver(() => state.run && drawTicks()).observe($("#ticks"));
 $("#play").onclick = toggle;
 $("#live").onclick = () => {
   setMode({ live: !state.live, playing: false });

@@ -16,7 +16,8 @@ const HOME_M = 14;
 let shown = [];
 
 /** What the reader must know so as not to take one moment's picture for another's. */
-function caveats({ region, branch, streets }) {
+function caveats(scenes) {
+  const { region, branch, streets } = scenes.at(-1);
   const { routes, routes_at, placed_at, counted_at } = region;
   const when = (time) => moment(time, branch.info);
   const notes = [
@@ -26,10 +27,12 @@ function caveats({ region, branch, streets }) {
       `Routes are faint, as they are first known at ${when(routes_at)}`,
     streets && (streets.attribution || (streets.fictional && "A fictional town")),
   ];
-  const known = counted_at?.map(when).join(" and at ");
+  // A branch counts its agents at the fork, where its parent does not.
+  const each = (scene) => `${when(scene.region.placed_at)} in ${scene.branch.name}`;
+  const differ = scenes.some((scene) => (scene.region.placed_at ?? placed_at) !== placed_at);
   return [
-    counted_at && el("b.when", `As of ${when(placed_at)}`),
-    counted_at && el("span", `Who is where is recorded only at ${known}`),
+    counted_at && el("b.when", `As of ${differ ? scenes.map(each).join(", but ") : when(placed_at)}`),
+    counted_at && el("span", "Who is where is recorded only as a run begins and ends"),
     ...notes.filter(Boolean).map((note) => el("span", note)),
   ];
 }
@@ -46,7 +49,7 @@ const refresh = paced(async () => {
     $("#legend"),
     colouring.legend,
     [...kinds].map((kind) => swatch(ROUTES[kind] ?? ROAD, words(kind), "line")),
-    caveats(scenes.at(-1)),
+    caveats(scenes),
   );
   for (const scene of scenes) {
     scene.colouring = colouring;

@@ -28,6 +28,7 @@ on("opened", () => {
   );
   fill($("#legend"));
   $("#stage").hidden = $("#key").hidden = !panes.length;
+  $("#stage").classList.toggle("whole", kind === "region");
   $("#colouring").hidden = true;
 });
 on("opened grown time mode picked chosen", update);
