@@ -121,6 +121,15 @@ def test_a_firm_of_local_is_closed_from_the_day_on_which_it_closes():
     assert states == [{"is_open": True}, {"is_open": False}]
 
 
+def test_a_firm_of_local_is_closed_while_it_is_ordered_to_shut():
+    order = "shut_down('grocery')@1d..2d"
+    sim = ee.Simulation("local", out="run", map="generated:30", scale=0.3, do=order).run("3d")
+    firm = sim.table("firm_notes").query("note == 'Shut by order'")["firm"].iloc[0]
+    times = [ee.seconds(each) for each in ("12h", "36h", "60h")]
+    states = [people.profile(served("run"), firm, time)["now"]["is_open"] for time in times]
+    assert states == [True, False, True]
+
+
 def test_other_attributes_come_with_the_times_that_they_are_for(town):
     run, wealth = served(town.path), town.agents().loc["resident-1", "wealth"]
     midway, last = (people.profile(run, "resident-1", time) for time in (ee.DAY, town.time))

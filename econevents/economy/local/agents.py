@@ -131,7 +131,7 @@ class Firm(Agent):
             "lon": self.place.lon,
             "lat": self.place.lat,
             "size": self.size,
-            "is_open": self.is_open,
+            "is_open": self.is_trading,
         }
         return _beside(self.extra, own)
 

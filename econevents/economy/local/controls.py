@@ -75,6 +75,8 @@ class Controls(Part):
         controls = [(set(control.firms), control.ceiling) for control in self.in_force]
         for firm in firms:
             ceilings = [ceiling for controlled, ceiling in controls if firm in controlled]
-            firm.is_shut = None in ceilings
+            was_trading, firm.is_shut = firm.is_trading, None in ceilings
+            if firm.is_trading != was_trading:
+                world.part(Supply).note(firm)
             firm.ceiling = min((each for each in ceilings if each is not None), default=None)
             world.part(Supply).apply(firm)

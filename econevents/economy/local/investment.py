@@ -1,7 +1,5 @@
 """Firms that grow, fail, and are replaced."""
 
-from typing import Any
-
 from econevents.economy.local.agents import Firm, Shop
 from econevents.economy.local.books import BooksClosed
 from econevents.economy.local.businesses import Businesses
@@ -16,7 +14,6 @@ from econevents.economy.local.sectors import (
 )
 from econevents.economy.local.structure import Structure
 from econevents.economy.local.supply import Supply
-from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import metric, on, record
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -48,10 +45,6 @@ class Investment(Part):
 
     failed: float = 0.0
     turnover = record(firm="agent", event=str)
-    # So that the viewer can tell whether a firm was open at any time.
-    firm_notes: Any = RecordColumns(
-        {"firm": "agent", "note": str, "is_open": bool}, "notes", hashed=False
-    )
 
     @on(BooksClosed)
     def _review(self, world: World, news: BooksClosed) -> None:
@@ -77,10 +70,7 @@ class Investment(Part):
             job.worked = 0.0
         world.part(Supply).apply(firm)
         self.turnover.add(firm.id, event)
-        self._note(firm)
-
-    def _note(self, firm: Firm) -> None:
-        self.firm_notes.add(firm.id, "Opened" if firm.is_open else "Closed down", firm.is_open)
+        world.part(Supply).note(firm)
 
     def _expand(self, world: World, firm: Firm) -> None:
         shares, markets = world.part(Structure).shares, world.part(Markets)
@@ -101,7 +91,7 @@ class Investment(Part):
     def pulse(self, world: World) -> None:
         if not world.now:
             for firm in world.agents(Firm):
-                self._note(firm)
+                world.part(Supply).note(firm)
         if is_dawn(world):
             today = world.now // DAY % WEEK_DAYS
             for firm in world.agents(Firm):
@@ -117,7 +107,7 @@ class Investment(Part):
             supply.apply(firm)
             firm.stock = firm.supply * supply.stock_days
             self.turnover.add(firm.id, "opened")
-            self._note(firm)
+            world.part(Supply).note(firm)
 
     @metric(unit="count", cumulative=True)
     def firm_failures(self, world: World) -> float:

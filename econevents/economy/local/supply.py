@@ -1,11 +1,14 @@
 """What a firm charges, and how much it will sell."""
 
+from typing import Any
+
 from econevents.economy.local.agents import Firm, Shop
 from econevents.economy.local.books import Books, BooksClosed
 from econevents.economy.local.council import Council
 from econevents.economy.local.markets import Markets
 from econevents.economy.local.sectors import INDEX, assumed, is_dawn
 from econevents.economy.local.structure import Structure
+from econevents.engine.columns import RecordColumns
 from econevents.engine.declarations import on, step
 from econevents.engine.needs import needs
 from econevents.engine.state import Part
@@ -46,6 +49,11 @@ class Supply(Part):
     price_cut_weeks: float = assumed(8, "How slowly they fall", "weeks", (2, 26), ge=1)
     rent_weeks: float = assumed(
         52, "How slowly rents do either, and a ceiling withdraws homes", "weeks", (26, 156), ge=1
+    )
+
+    # So that the viewer can tell whether a firm was open at any time.
+    firm_notes: Any = RecordColumns(
+        {"firm": "agent", "note": str, "is_open": bool}, "notes", hashed=False
     )
 
     def build(self, world: World) -> None:
@@ -114,3 +122,8 @@ class Supply(Part):
         multiple = max(self._willing(firm), firm.still_let * (firm.category == "housing"))
         firm.supply = min(firm.capacity * multiple, firm.manned) * firm.is_trading
         firm.stock = min(firm.stock, firm.supply * self.stock_days)
+
+    def note(self, firm: Firm) -> None:
+        """Record whether it trades from now on, and if not, why."""
+        said = "Closed down" if not firm.is_open else "Shut by order" if firm.is_shut else "Opened"
+        self.firm_notes.add(firm.id, said, firm.is_trading)
