@@ -33,6 +33,8 @@ def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -
     else:
         after = _shown(name, value, info)
         change = f"from {_without_unit(before, after)} to {after}" if before else f"set to {after}"
+        if after in ("on", "off"):
+            return f"{words.label(name, info)}: {after}" + "," * bool(when) + when
     return f"{words.label(name, info)} {change}" + "," * bool(when) + when
 
 
@@ -59,7 +61,7 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
     if not isinstance(value, int | float):
         return _short(str(value))
     if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
-        return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
+        return f"{100 * value:,.4g}% {'' if unit == 'share' else unit}".strip()
     unit = words.unit_text(unit, info)
     return f"{value:,.10g} {_PLURAL.sub('', unit, 1) if value == 1 else unit}".strip()
 
