@@ -1,6 +1,6 @@
 """Fits `open_macro` to the United States up to 1989, and tries it on what was held out.
 
-python benchmarks/open_macro.py fit runs/us       # about 10 minutes on two cores
+python benchmarks/open_macro.py fit runs/us       # about 20 minutes on two cores
 python benchmarks/open_macro.py held-out runs/us  # about 5
 """
 
@@ -40,7 +40,7 @@ RANGES = {
     "sentiment_persistence": (0.8, 0.95),
     "separation_rate": (0.025, 0.045),
 }
-WARM_UP, FIRST_YEAR, RUNS = 5, 1959, 30
+WARM_UP, FIRST_YEAR, RUNS = 15, 1959, 30
 
 
 def by_period(years):

@@ -24,7 +24,10 @@ def correlation(x: pd.Series, y: pd.Series) -> float:
 
 
 def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
-    years = yearly(run)
+    return curves(yearly(run))
+
+
+def curves(years: pd.DataFrame) -> dict[str, float]:
     unemployment = years["unemployment"]
     growth = years[["wage_level", "price_level", "real_gdp"]].pct_change()
     half_a_run_later = pd.Series(np.roll(unemployment, len(years) // 2), years.index)

@@ -35,10 +35,11 @@ stylised = Study(
     units={"mean_*": "share", "years_*": "share"},
 )
 
-NOTICE = (
+NEWS = (
     "news('The government has declared a national emergency, because of the spread of COVID-19.', "
-    f"tone=-0.8)@{FORK}..12y"
+    "tone=-0.8)"
 )
+NOTICE = f"{NEWS}@{FORK}..12y"
 emergency = Study(
     "emergency",
     "A notice of an emergency, and nothing else. Rule agents get it as -0.8 to their sentiment.",

@@ -38,8 +38,8 @@ scenario = ee.Scenario(
     productivity_shock=0.008,
     wage_step=0.012,
     # The fit's medians. The new parts have theirs as defaults.
-    buffer_adjustment=0.31,
-    price_step=0.028,
-    sentiment_persistence=0.9,
-    separation_rate=0.032,
+    buffer_adjustment=0.22,
+    price_step=0.037,
+    sentiment_persistence=0.88,
+    separation_rate=0.035,
 )

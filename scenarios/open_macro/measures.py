@@ -1,12 +1,12 @@
 """What the studies of `open_macro` measure in each run, beyond what those of `macro` do."""
 
-from statistics import fmean
-
 import econevents as ee
 from econevents.economy.national import BusinessCycle
 
-from ..macro import measures
-from ..macro.measures import FORK, YEAR, yearly
+from ..macro.measures import YEAR, curves, yearly
+
+FORK = "15y"
+"""By then firms' debts have settled, and with them the boom of the first years."""
 
 
 def cycle(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
@@ -16,11 +16,12 @@ def cycle(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
 
 
 def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:
-    """As for `macro`, less the bands that suit its target for inflation, and with the reward."""
-    found = measures.regularities(run, control)
-    rewards = run.table("metrics").query("metric == 'reward'")["value"]
+    """As for `macro`, since the warm-up: less its bands for inflation, and with the reward."""
+    first = run.world.params.warm_up
+    found = curves(yearly(run).loc[first:])
+    rewards = run.table("metrics").query(f"metric == 'reward' and time > {first * YEAR}")["value"]
     kept = {name: value for name, value in found.items() if not name.startswith("years_of")}
-    return kept | {"mean_reward": fmean(rewards)}
+    return kept | {"mean_reward": float(rewards.mean())}
 
 
 def responses(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:

@@ -4,9 +4,8 @@ from typing import Any
 
 from econevents import Arm, Study
 
-from ..macro.measures import FORK
-from ..macro.studies import MODELS, NOISE, NOTICE
-from .measures import cycle, regularities, responses, shares_of_before
+from ..macro.studies import MODELS, NEWS, NOISE
+from .measures import FORK, cycle, regularities, responses, shares_of_before
 
 WITHOUT: dict[str, dict[str, Any]] = {
     "habits": {"habit": 0},
@@ -21,7 +20,7 @@ persistence = Study(
     arms={"whole": Arm()}
     | {f"no {name}": Arm(**settings) for name, settings in WITHOUT.items()}
     | {"none of the three": Arm(**NONE_OF_THEM)},
-    until="30y",
+    until="35y",
     seeds=20,
     outcomes=["firm_failures"],
     measure=cycle,
@@ -43,8 +42,8 @@ stylised = Study(
         f"neural against {other}": {"neural": 1, other: -1}
         for other in ("random", "learner", "adaptive")
     },
-    until="20y",
-    seeds=20,
+    until="35y",
+    seeds=10,
     outcomes=["firm_failures"],
     measure=regularities,
     units={"mean_reward": "log points", "mean_*": "share"},
@@ -60,13 +59,13 @@ emergency = Study(
     arms={
         f"{arm}{label}": Arm(*changes, *news)
         for label, changes in KNOCK_OUTS.items()
-        for arm, news in (("calm", []), ("notice", [NOTICE]))
+        for arm, news in (("calm", []), ("notice", [f"{NEWS}@{FORK}..17y"]))
     },
     contrasts={
         f"the notice{label}": {f"notice{label}": 1, f"calm{label}": -1} for label in KNOCK_OUTS
     },
     at=FORK,
-    until="15y",
+    until="20y",
     seeds=20,
     outcomes=["unemployment", "inflation", "real_gdp", "saving_rate", "second_incomes"],
     measure=responses,
@@ -99,7 +98,7 @@ remittances = Study(
     contrasts={regime: {f"{regime}: stop": 1, f"{regime}: go on": -1} for regime in REGIMES},
     params=LIKE_NEPAL,
     at=FORK,
-    until="15y",
+    until="20y",
     seeds=20,
     outcomes=["real_gdp", "unemployment", "reserves", "exchange_rate", "real_exchange_rate"],
     measure=shares_of_before,

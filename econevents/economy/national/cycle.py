@@ -23,7 +23,7 @@ class BusinessCycle(Part):
 
     needs = needs(after=[People, Firms, NationalAccounts])
 
-    warm_up: int = param(5, "Left out of the moments", ge=0, le=1000, unit="years")
+    warm_up: int = param(15, "Left out of the moments", ge=0, le=1000, unit="years")
 
     put_to_use: int = 0
     """The pieces in firms' plant and stock as the last month closed, and all used up by then."""

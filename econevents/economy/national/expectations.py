@@ -16,14 +16,14 @@ class Expectations(Part):
     """
 
     indexation: float = param(
-        0.82,
+        0.8,
         "The weight of the last year's inflation in what is expected. The rest is the target's",
         live=True,
         ge=0,
         le=1,
         unit="share",
         source="Fitted to the United States, 1959-89",
-        plausible=(0.65, 0.9),
+        plausible=(0.5, 0.9),
     )
 
     def _drift(self) -> float:

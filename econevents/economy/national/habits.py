@@ -22,7 +22,7 @@ class Habits(Part):
     needs = needs(GoodsMarket)
 
     habit: float = param(
-        0.87,
+        0.83,
         "The weight of last month's spending in a plan",
         live=True,
         ge=0,

@@ -17,7 +17,7 @@ class LabourHoarding(Part):
     """
 
     hiring_inertia: float = param(
-        0.89,
+        0.88,
         "The weight of last month's positions in a plan",
         live=True,
         ge=0,
