@@ -1,7 +1,7 @@
 """Fits `open_macro` to the United States up to 1989, and tries it on what was held out.
 
 python benchmarks/open_macro.py fit runs/us       # about 20 minutes on two cores
-python benchmarks/open_macro.py held-out runs/us  # about 5
+python benchmarks/open_macro.py held-out runs/us  # about 7
 """
 
 import sys

@@ -2,6 +2,7 @@
 
 It is `macro`, with more parts and other settings. Seven parameters are fitted to the moments of
 unemployment, growth and inflation, and seven were set by trial. docs/open-macro.md names them.
+It begins with a boom, so let it run for 15 years before you fork or measure.
 """
 
 import econevents as ee
