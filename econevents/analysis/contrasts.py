@@ -126,7 +126,7 @@ def mean_effects(folder: StudyFolder, metrics: Collection[str]) -> pd.DataFrame:
     rows = readings[readings["metric"].isin(metrics) & (readings["time"] > plan.at)]
     wide = _by_arm(rows[rows["group"] == WHOLE])
     for name, weights in plan.contrasts.items():
-        shared = wide.reindex(columns=[*weights]).dropna().stack().rename("value").reset_index()
+        shared = wide.reindex(columns=[*weights]).dropna().melt(ignore_index=False).reset_index()
         shared = shared[shared.groupby("metric")["time"].transform("nunique") > 1]
         if len(shared):
             found[name] = _by_arm(shared.assign(time=plan.until))
