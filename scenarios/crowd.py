@@ -27,7 +27,7 @@ class CrowdExchange(ee.Part):
     endowment: float = ee.param(0.1, "What each starts with", ge=0, unit="money")
     coins: int = ee.param(1, "What each gives away in a pulse", live=True, ge=0, unit="minor units")
 
-    given = ee.flow("gift", doc="Money given so far")
+    given = ee.flow("gift", doc="Money given so far", leads=True)
 
     crowd: Givers
 

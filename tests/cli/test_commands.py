@@ -56,6 +56,7 @@ def test_list(cli):
         "information",
         "local",
         "macro",
+        "open_macro",
         "pokhara",
         "segregation",
         "town",
