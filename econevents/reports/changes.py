@@ -61,7 +61,7 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
     if not isinstance(value, int | float):
         return _short(str(value))
     if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
-        return f"{100 * value:,.4g}% {'' if unit == 'share' else unit}".strip()
+        return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
     unit = words.unit_text(unit, info)
     return f"{value:,.10g} {_PLURAL.sub('', unit, 1) if value == 1 else unit}".strip()
 
@@ -69,7 +69,8 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
 def _without_unit(figure: str, beside: str) -> str:
     """So that a unit is said once, as in `from 2 to 6 EUR`."""
     number, _, unit = figure.partition(" ")
-    return number if number[-1:] in "0123456789%" and beside.endswith(f" {unit}") else figure
+    is_shared = _PLURAL.sub("", beside).endswith(f" {_PLURAL.sub('', unit)}")
+    return number if number[-1:] in "0123456789%" and is_shared else figure
 
 
 def _parts(text: str) -> tuple[str, int, int]:

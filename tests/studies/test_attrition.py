@@ -96,7 +96,7 @@ def test_an_agent_without_a_twin_has_no_effect_of_its_own(study):
 def test_a_study_shows_attrition_groups_and_each_n(study, examples, cli):
     report = text_of((study.path / "report.html").read_text(encoding="utf-8"))
     assert "Entries, treated Output 3 4 0 3 0 1" in report
-    assert re.search(r"Sold 0 tied 1 tied [^A-Z]* 2 Output", report)
+    assert re.search(r"Sold at the end 0 tied 1 tied [^A-Z]* 2 Output", report)
     assert "fee vs none sold 0 tied 1 1.000 2" in text_of(study._repr_html_())
     words = ["study", f"{examples / 'closures.py'}:exits", "--out", study.path]
     shown = cli(*words)

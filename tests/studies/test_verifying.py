@@ -263,7 +263,7 @@ def test_a_released_study_verifies_and_is_reported_with_the_corrections(released
     assert all(text in said for text in ("econevents 0.1.0", "agents are", "tied", "quadratic"))
     cli("report", released)
     report = " ".join(re.sub("<[^>]*>", " ", (released / "report.html").read_text("utf-8")).split())
-    assert "Output 4 unmatched 0 tied" in report
+    assert "Output per agent, at the end, 4 unmatched 0 tied" in report
     assert "An earlier release wrote effects.csv" in report
 
 
