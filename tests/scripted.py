@@ -117,7 +117,9 @@ class Server(ThreadingHTTPServer):
         self.raw = lambda number: None
         self.usage = True
         self.in_flight = self.most_in_flight = 0
-        self.lock = threading.Lock()
+        self.gather = 0
+        """Replies are held, each for a while, until so many have been in flight at once."""
+        self.lock = threading.Condition()
         self.key, self.situation = KEY, situation
 
     def __enter__(self):
@@ -140,6 +142,8 @@ class Server(ThreadingHTTPServer):
             self.times.append(time.monotonic())
             number, self.in_flight = len(self.requests), self.in_flight + 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
+            self.lock.notify_all()
+            self.lock.wait_for(lambda: self.most_in_flight >= self.gather, timeout=1)
         time.sleep(random.Random(number).uniform(0, self.latency_s))
         with self.lock:
             self.in_flight -= 1

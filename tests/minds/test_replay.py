@@ -21,10 +21,13 @@ from econevents.minds.llm import embedding
 def test_concurrency_latency_and_faults_change_nothing(town, server):
     serial = town(llm=server.llm(concurrency=1), llm_agents=12).run("11h")
     assert server.most_in_flight == 1
-    server.latency_s, server.fault = 0.05, lambda n: {0: 429, 3: 500}.get(n % 11)
+    server.gather, server.latency_s = 4, 0.05
+    limited = len(server.requests) + 40  # only one, since each slows all that follow
+    server.fault = lambda n: 429 if n == limited else 500 * (n % 11 == 3)
     parallel = town(llm=server.llm(concurrency=32), llm_agents=12).run("11h")
     assert server.most_in_flight > 3
-    assert len(server.requests) > len(server.answered) > 100
+    assert len(server.requests) > max(limited, len(server.answered))
+    assert len(server.answered) > 100
     assert parallel.digest == serial.digest
     assert parallel.table("decisions").equals(serial.table("decisions"))
     assert serial.table("transactions")["payer"].str.startswith("resident").any()
