@@ -3,12 +3,18 @@
 Usage: python benchmarks/fitting.py coverage [FITS]      about 10 minutes on two cores
        python benchmarks/fitting.py misfit [FITS]        about 3
        python benchmarks/fitting.py local LAKESIDE.osm NEPAL_ARRIVALS.xlsx OUT     under 30
+       python benchmarks/fitting.py guide OUT            about 3
 
 All observations are made by a model, on a seed that the fit never uses. The status is 1 if a
-coverage is outside 90% to 99%, a misfit goes unreported, or `local` misses its truth.
+coverage is outside 90% to 99%, a misfit goes unreported, or `local` misses its truth, on Lakeside
+or in docs/levy.md.
 """
 
 import logging
+import re
+import shlex
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -24,6 +30,7 @@ from econevents.analysis.assumptions import drawn
 from econevents.engine.measuring import labelled, measure
 from econevents.running import advance_unrecorded
 from econevents.starting import new_recipe
+from econevents.studies import Fit, StudyResult
 from econevents.studies.planning import prepare
 
 BAZAAR = ee.load(Path(__file__).parents[1] / "tests" / "examples" / "bazaar.py")
@@ -140,7 +147,22 @@ def local(lakeside, arrivals, out):
     return found["truth"].between(found["low"], found["high"]).all() and inside >= 0.9
 
 
+def guide(out):
+    """The commands of docs/levy.md, as they stand there."""
+    docs = Path(__file__).parents[1] / "docs"
+    folder = Path(shutil.copytree(docs / "examples", out), "levy")
+    for line in re.findall(r"```sh\n(.*)\n```", (docs / "levy.md").read_text("utf-8")):
+        subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=folder, check=True)  # noqa: S603
+    found = Fit(folder / "runs/fit").parameters()
+    drivers = StudyResult(folder / "runs/levy").assumptions().groupby("metric")["parameter"].first()
+    return (
+        found["status"]["tourist_elasticity"] == "not identified"
+        and found["low"]["occupancy"] < 0.4 < found["high"]["occupancy"] < 0.5
+        and drivers["visitor_revenue"] == "tourist_elasticity"
+    )
+
+
 if __name__ == "__main__":
     pd.set_option("display.width", 160, "display.max_columns", 20)
-    checks = {"coverage": coverage, "misfit": misfit, "local": local}
+    checks = {"coverage": coverage, "misfit": misfit, "local": local, "guide": guide}
     sys.exit(not checks[sys.argv[1]](*sys.argv[2:]))

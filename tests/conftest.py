@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,6 +21,9 @@ os.environ["ECONEVENTS_CACHE"] = str(ROOT / ".pytest_cache" / "econevents")
 
 # With so many libraries loaded, looking for cycles at the usual rate takes a twelfth of the time.
 gc.set_threshold(50_000, 20, 20)
+
+# Waiting for the disk takes a third of a small study's time, and guards only against a power cut.
+os.fsync = lambda descriptor: None
 
 # A job in the background ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -78,6 +82,15 @@ def command():
 def examples():
     """Scenario files as a user would write them."""
     return ROOT / "tests" / "examples"
+
+
+@pytest.fixture
+def guides():
+    """A copy of docs/examples. Its levy has three months of data, since a fit runs them all."""
+    copy = Path(shutil.copytree(ROOT / "docs" / "examples", "examples")).absolute()
+    heading, *rows = (data := copy / "levy" / "monthly.csv").read_text().splitlines(keepends=True)
+    data.write_text("".join([heading, *(row for row in rows if row < "2025-04")]))
+    return copy
 
 
 @pytest.fixture

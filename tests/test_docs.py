@@ -15,6 +15,20 @@ LEVY = ROOT / "docs" / "levy.md"
 BLOCK = re.compile(
     r"(?:<!-- (file|copy): (\S+) -->\n)?```(python|sh|toml|text)\n(.*?)```", re.DOTALL
 )
+# The longest commands run at a smaller size, each text on the left giving way to that on the right.
+SMALLER = {
+    "README.md": {
+        "--until 8w --seeds 6 --workers 2": "--until 1w --seeds 2",
+        "futures=5": "futures=2",
+    },
+    "effects.md": {"--until 2w --seeds 3": "--set household_count=2000 --until 3d --seeds 2"},
+    "levy.md": {
+        "from 2025-10": "from 2025-03",
+        "--runs 48 --workers 2": "--runs 12",
+        "--until 2025-03-01": "--until 2025-01-08",
+        "--measure-only --workers 2": "--measure-only --draws 2",
+    },
+}
 
 
 def text_of(page):
@@ -24,7 +38,11 @@ def text_of(page):
 def follow(page, cli):
     """Run a page's examples, and return the names that its Python defines."""
     names = {"__name__": "__main__"}
-    for role, name, language, code in BLOCK.findall(text_of(page)):
+    text = text_of(page)
+    for size, smaller in SMALLER.get(page.name, {}).items():
+        assert size in text
+        text = text.replace(size, smaller)
+    for role, name, language, code in BLOCK.findall(text):
         if role == "copy":
             assert code == text_of(page.parent / name), f"{page.name} has an old copy of {name}"
         if role:
@@ -94,16 +112,14 @@ def test_own_town_goes_from_its_files_to_an_effect_by_ward(cli):
 
 
 @pytest.mark.slow
-def test_the_levy_guide_recovers_its_truth_and_finds_what_drives_the_effect(cli, monkeypatch):
-    from econevents.studies import Fit, StudyResult
-
-    monkeypatch.chdir(shutil.copytree(ROOT / "docs" / "examples", "examples") / Path("levy"))
+def test_the_levy_guide_goes_from_a_fit_to_an_effect_with_a_range(cli, guides, monkeypatch):
+    """`benchmarks/fitting.py guide` follows it at full size, and checks what it finds."""
+    monkeypatch.chdir(guides / "levy")
     follow(LEVY, cli)
-    found = Fit("runs/fit").parameters()
-    assert found["status"]["tourist_elasticity"] == "not identified"
-    assert found["low"]["occupancy"] < 0.4 < found["high"]["occupancy"] < 0.5
-    drivers = StudyResult("runs/levy").assumptions().groupby("metric")["parameter"].first()
-    assert drivers["visitor_revenue"] == "tourist_elasticity"
+    effects = pd.read_csv("runs/levy/effects.csv").query("contrast.str.contains(' vs ')")
+    levied = effects.query("metric == 'levied'").iloc[-1]
+    assert max(0, levied["range_low"]) < levied["estimate"] < levied["range_high"]
+    assert effects.query("metric == 'welfare'")["group"].nunique() > 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

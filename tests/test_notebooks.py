@@ -19,7 +19,7 @@ SETTINGS = {
     "3-pokhara-study": {"MAP": "generated", "SEEDS": 2, "WORKERS": 1},
     "4-llm-agents": {"MAP": "generated", "LLM_AGENTS": 2, "FORK_AT": "8h", "UNTIL": "11h"},
     "5-own-town": SHORT | {"MAP": "helsinki", "RESIDENTS": 30, "ARRIVALS_PER_HOUR": 0.5},
-    "6-fit-and-levy": {"EXAMPLES": str(FOLDER.parent / "docs" / "examples")}
+    "6-fit-and-levy": {"EXAMPLES": "examples", "HOLD_OUT_FROM": "2025-03"}
     | {"RUNS": 12, "DRAWS": 2, "UNTIL": "2025-01-08", "WORKERS": 1},
     "7-real-model": {"ARCHIVE": str(FOLDER / "smollm3.zip")},
 }
@@ -81,6 +81,7 @@ def test_it_is_committed_without_outputs_and_with_settings_near_the_top(name):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "4-llm-agents"])
+@pytest.mark.usefixtures("guides")
 def test_it_runs_and_draws(name, execute):
     (outputs,) = execute(cells_of(name))
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2

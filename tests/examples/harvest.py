@@ -72,7 +72,7 @@ subsidy = ee.Study(
     },
     at="2h",
     until="6h",
-    seeds=6,
+    seeds=4,
     measure=richest,
     by=["acres_quintile"],
     treated=("chosen", "farmer"),

@@ -321,7 +321,7 @@ def test_workers_a_cluster_and_a_kill_change_no_byte(command):
     from distributed import LocalCluster
 
     observed().to_csv("data.csv", index=False)
-    words = ["fit", BAZAAR, "--data", "data.csv", "--vary", "all", "--runs", 120]
+    words = ["fit", BAZAAR, "--data", "data.csv", "--vary", "all", "--runs", 70]
     command(*words, "--out", "one")
     command(*words, "--out", "two", "--workers", 2, hash_seed=2)
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": "127.0.0.1:0"}
