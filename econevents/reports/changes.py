@@ -61,7 +61,9 @@ def _with_unit(value: Any, unit: str, info: RunInfo) -> str:
     if not isinstance(value, int | float):
         return _short(str(value))
     if unit == "share" or (unit in _RATES and isinstance(value, float) and abs(value) < 1):
-        return f"{100 * value:,.6g}% {'' if unit == 'share' else unit}".strip()
+        # What was typed keeps its digits. Two thirds has no end.
+        digits = 6 if value == round(value, 8) else 3
+        return f"{100 * value:,.{digits}g}% {'' if unit == 'share' else unit}".strip()
     unit = words.unit_text(unit, info)
     return f"{value:,.10g} {_PLURAL.sub('', unit, 1) if value == 1 else unit}".strip()
 

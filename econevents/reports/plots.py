@@ -1,7 +1,7 @@
 """Figures of effects with their intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,8 +93,11 @@ def plot_effects(table: pd.DataFrame, names: Sequence[str], title: str, info: Ru
     return figure
 
 
-def plot_groups(table: pd.DataFrame, attribute: str, names: Sequence[str], title: str) -> Figure:
-    """A panel per outcome of `Effect.by(attribute)`: each group's estimate and interval."""
+def plot_groups(
+    table: pd.DataFrame, attribute: str, units: Mapping[str, str], title: str
+) -> Figure:
+    """A panel of `Effect.by(attribute)` for each outcome in `units`: its groups' intervals."""
+    names = [*units]
     panels = [table[table["outcome"] == name] for name in names]
     unmatched = [float(np.sum(panel.get("unmatched", 0))) for panel in panels]
     panels = [panel.dropna(subset="estimate") for panel in panels]
@@ -102,7 +105,8 @@ def plot_groups(table: pd.DataFrame, attribute: str, names: Sequence[str], title
     height = 1.1 + 0.24 * max([3, *labelled])
     subtitle = f"By {attribute.replace('_', ' ')}. {_INTERVALS}{key_to_ties(pd.concat(panels))}"
     figure, axes = make_panels(names, title, subtitle, height)
-    for ax, panel, left_out in zip(axes, panels, unmatched, strict=True):
+    for ax, panel, left_out, unit in zip(axes, panels, unmatched, units.values(), strict=True):
+        ax.set_xlabel(style.legible(unit), size=8.5, color=style.MUTED)
         crowded = len(panel) > _MOST_LABELS
         rows = panel.sort_values("estimate", ascending=False) if crowded else panel
         places = np.arange(len(rows))

@@ -138,7 +138,11 @@ class Effect:
     def _paired(self, pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         from econevents.analysis.estimates import paired
 
-        return paired(_labelled(pairs).assign(exact=pairs["time"] <= self._same_until), by)
+        rows = _labelled(pairs).assign(exact=pairs["time"] <= self._same_until)
+        return self._with_caveat(paired(rows, by))
+
+    def _with_caveat(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(caveat=" ".join(said)) if (said := self._caveats()) else table
 
     def by(self, attribute: str) -> pd.DataFrame:
         """The mean effect on each outcome, for agents grouped as they were at the checkpoint.
@@ -158,7 +162,7 @@ class Effect:
             labels = known.where(labels.isna(), labels) if attribute == "kind" else known
         exact = self.pairs["time"].max() <= self._same_until
         table = effects_by(rows, self.baseline, labels, exact=exact)
-        return table.rename_axis(["outcome", attribute])
+        return self._with_caveat(table.rename_axis(["outcome", attribute]))
 
     def attrition(self) -> pd.DataFrame:
         """For each outcome, how many agents were compared, and how many exited or entered each arm.
@@ -212,7 +216,7 @@ class Effect:
         table = self.by(attribute).reset_index()
         known = table.dropna(subset="estimate")["outcome"].unique()
         names = _chosen(outcomes, known, "outcome") or list(known)
-        return plot_groups(table, attribute, names, self._title())
+        return plot_groups(table, attribute, {n: self._unit(n) for n in names}, self._title())
 
     def map(self, outcome: str, by: str | None = None) -> Figure:
         """Each agent's own effect on an outcome, where it lives or trades.
@@ -222,13 +226,11 @@ class Effect:
         from econevents.reports.maps import map_of, plot_gains
         from econevents.reports.plots import note_unmatched
         from econevents.reports.positions import on_map, on_plane
-        from econevents.reports.words import unit_text
         from econevents.reports.zones import ZONE, plot_zones, zones_of
 
         _chosen(outcome, self.outcomes.dropna()["outcome"], "outcome")
         simulation = self.start.simulation
-        info, roles = simulation._folder.info, simulation._folder.roles
-        unit = unit_text(roles.outcomes.get(outcome, ""), info)
+        roles, unit = simulation._folder.roles, self._unit(outcome)
         title = self._title(f" on {outcome}" + f" ({unit})" * bool(unit))
         if by is not None:
             if by != ZONE:
@@ -260,6 +262,12 @@ class Effect:
         note_unmatched(figure.axes[0], float(self.attrition()["unmatched"][outcome]))
         return figure
 
+    def _unit(self, outcome: str) -> str:
+        from econevents.reports.words import unit_text
+
+        folder = self.start.simulation._folder
+        return unit_text(folder.roles.outcomes.get(outcome, ""), folder.info)
+
     def _caveats(self) -> list[str]:
         said = self.start.simulation._folder.info.caveats
         return said and [*said, "The interval leaves out its own error, which a study includes."]
@@ -272,7 +280,7 @@ class Effect:
     def __repr__(self) -> str:
         from econevents.reports.caveats import attrition_lines
 
-        table = self.table()
+        table = self.table().drop(columns="caveat", errors="ignore")
         table = table.drop(columns=[name for name in ("unpaired", "note") if not any(table[name])])
         lines = [f"Effect of {self.change}", table.to_string(float_format="{:,.4g}".format)]
         return "\n".join([*lines, *attrition_lines(self.attrition()), *self._caveats()])

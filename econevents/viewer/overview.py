@@ -98,7 +98,9 @@ def follows(run: Served, time: int) -> dict[str, Any]:
 def events(run: Served, time: int) -> dict[str, Any]:
     """From any table of a scenario's own, so that a new part needs no code here."""
     found: list[dict[str, Any]] = [
-        m | {"kind": "intervention", "agent": None} for m in marks(run) if m["time"] <= time
+        {"time": mark["time"], "kind": "intervention", "text": mark["words"], "agent": None}
+        for mark in marks(run)
+        if mark["time"] <= time
     ]
     for name, table in run.roles.tables.items():
         is_about_data = table.role == "notes" and not table.agent_columns()

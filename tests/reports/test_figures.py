@@ -58,6 +58,7 @@ def test_groups_have_a_point_and_an_interval_each(effect):
     ends = [line[:, 0].tolist() for line in ax.collections[0].get_segments()]
     assert ends == table[["low", "high"]].to_numpy().tolist()
     assert "lowest 1" in texts(ax.figure)
+    assert ax.get_xlabel() == "units of money"
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_groups_have_a_point_and_an_interval_each(effect):
 )
 def test_groups_that_cannot_be_named_are_still_drawn(groups, label):
     table = pd.DataFrame({"ward": groups}).assign(outcome="income", estimate=1, low=0, high=2)
-    assert label in texts(plot_groups(table, "ward", ["income"], "Title"))
+    assert label in texts(plot_groups(table, "ward", {"income": ""}, "Title"))
 
 
 @pytest.mark.parametrize("gains", [[-1, 5, None], [0, 0, 0], [None] * 3])

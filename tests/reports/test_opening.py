@@ -82,6 +82,7 @@ def test_a_fork_between_readings_says_when_it_was_and_what_its_figures_cover(rea
         ("vat=0.2@1d", ["vat=0.05@0s..12h"], "from 13% to 20%"),
         ("vat=0.2@2d..3d", ["vat=0.05@0s"], "from 5% to 20%, after 2 days, for 1 day"),
         ("vat=0.2@1d", ["vat*=2.0@0s"], "set to 20%"),
+        (f"vat={2 / 3}@1d", ["vat=0.12345@0s"], "from 12.345% to 66.7%"),
         ("vat*=2.0@1d", [], "times 2, from 13%"),
         ("vat=series('rates.csv', 'ab12')@1d", [], "from 13% to the series rates.csv"),
         ("grant(amount=500.0, recipients=2)@1d", [], "Grant: amount 500 EUR, recipients 2"),

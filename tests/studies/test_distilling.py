@@ -73,6 +73,9 @@ def test_a_run_keeps_it_replays_and_shares_its_luck(folder, cli):
     assert run.fork("1w10m", do="max_turns=2").run().digest == run.digest
     effect = ee.effect(run.fork("1w"), do="grant(0)", until="2w", futures=2)
     assert effect.table()["estimate"]["spent"] == 0
+    assert all(
+        each["caveat"].str.contains(SAID).all() for each in (effect.table(), effect.over_time())
+    )
     assert SAID in repr(effect)
     assert SAID in effect._repr_html_()
 

@@ -53,6 +53,8 @@ def test_events_give_a_grant_in_the_main_unit(town):
     events = overview.events(served(town.path), ee.DAY)["events"]
     texts = [each["text"] for each in events if each["kind"] == "grants"]
     assert texts == ["amount EUR 500, funder donors"] * 2
+    (change,) = (each["text"] for each in events if each["kind"] == "intervention")
+    assert change == "Grant: amount 500 EUR, recipients 2"
 
 
 def test_a_grant_at_the_very_start_is_an_event_and_is_listed_for_its_recipient():
