@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from econevents.engine import needs
 from econevents.engine.columns import RecordColumns
-from econevents.engine.declarations import Metric, Param, declared_as, summary
+from econevents.engine.declarations import Metric, Param, declared_as, param, summary
 from econevents.engine.errors import InputError, ScenarioError, unknown
 from econevents.engine.inputs import Input
 from econevents.engine.parameters import Parameter
@@ -56,7 +56,8 @@ class Scenario:
 
     `pulse` is how often agents wake, and `measure_every` how often metrics are recorded (by
     default each pulse). Classes that the parts' modules define or import can be saved in
-    checkpoints; list any others in `types`. Other keywords replace parameters' defaults.
+    checkpoints; list any others in `types`. Other keywords replace parameters' defaults, as in
+    `vat=0.24`, or with a source, `vat=ee.param(0.24, source="Finland's rate in 2023")`.
     """
 
     def __init__(
@@ -162,9 +163,7 @@ class Scenario:
 
     def _set_defaults(self, defaults: Mapping[str, Any]) -> None:
         for key, value in defaults.items():
-            parameter = self._parameter(key)
-            default = value if parameter.input_type else parameter.checked(value)
-            self.parameters[key] = dataclasses.replace(parameter, default=default)
+            self.parameters[key] = _with_default(self._parameter(key), value)
         self._defaults = self._defaults | dict(defaults)
 
     def _add(
@@ -327,6 +326,22 @@ class Scenario:
     def __repr__(self) -> str:
         parts = ", ".join(part.__name__ for part in self.parts)
         return f"<Scenario {self.name}: {parts}; pulse {time_text(self.pulse)}>"
+
+
+def _with_default(parameter: Parameter, given: Any) -> Parameter:
+    own = given if isinstance(given, Param) else param(given)
+    if own.doc or own.live or own.limits or own.check or own.label or own.unit:
+        raise ScenarioError(
+            f"A scenario can give {parameter.name} another default, `source` and `plausible` "
+            f"range. All else is for its part, {parameter.owner}, to declare."
+        )
+    default = own.default if parameter.input_type else parameter.checked(own.default)
+    # The part's source speaks for the part's default, and for no other.
+    kept = parameter.source if parameter.source and default == parameter.default else ""
+    plausible = own.plausible or parameter.plausible
+    return dataclasses.replace(
+        parameter, default=default, source=own.source or kept, plausible=plausible
+    )
 
 
 def _by_id(parts: Iterable[type[Part]]) -> list[tuple[str, type[Part]]]:

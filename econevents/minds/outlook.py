@@ -79,6 +79,7 @@ class Sentiment(Part):
         le=1,
         label="Persistence of sentiment",
         unit="share",
+        source="assumed",
     )
 
     index: dict[Thinker, float] = {}

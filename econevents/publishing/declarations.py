@@ -28,6 +28,8 @@ class Declared:
     doc: str = ""
     default: Any = ...
     """As JSON holds it, or an ellipsis if only the code could tell."""
+    source: str = ""
+    """Where that default comes from."""
 
 
 @dataclass(frozen=True)
@@ -91,20 +93,20 @@ class Sources:
         return any(each.measure for each in listed) or "measure" in keywords
 
     def parts(self) -> list[Described]:
-        """In the scenario's order, with the defaults of the installed scenario, if any."""
-        defaults = {
-            name: parameter.plain(parameter.default)
+        """In the scenario's order, with the defaults that a scenario gives with their sources."""
+        of_installed = {
+            name: Declared(parameter.doc, parameter.plain(parameter.default), parameter.source)
             for scenario in self.extended.values()
             for name, parameter in scenario.parameters.items()
         }
+        keywords = (each for each in self._nodes if isinstance(each, ast.keyword))
+        own = {each.arg: said for each in keywords if (said := _parameter(each.value))}
         found = []
         for key in self._info.parts:
             part = self._part(self._info.stand_ins.get(key, key)) or Described(key, "")
-            is_installed = part.name not in self._classes
+            given = ({} if part.name in self._classes else of_installed) | own
             parameters = {
-                name: replace(each, default=defaults[name])
-                if is_installed and name in defaults
-                else each
+                name: replace(given.get(name, each), doc=each.doc)
                 for name, each in part.parameters.items()
             }
             found.append(replace(part, parameters=parameters))
@@ -157,7 +159,7 @@ def _described(part: type[Part]) -> Described:
     parameters = {}
     for name, _ in members(part, "parameter"):
         declared: Param = inspect.getattr_static(part, name)
-        parameters[name] = Declared(declared.doc, _as_json(declared.default))
+        parameters[name] = Declared(declared.doc, _as_json(declared.default), declared.source)
     doc = inspect.cleandoc(part.__doc__ or "")
     if part.__module__.startswith("econevents"):  # what we indent is an example, and no formula
         doc = re.sub(r"\n\n( .*(\n .*)*)", "", doc)
@@ -166,19 +168,19 @@ def _described(part: type[Part]) -> Described:
 
 def _declared(node: ast.ClassDef) -> Iterator[tuple[str, Declared]]:
     for line in node.body:
-        call = line.value if isinstance(line, ast.AnnAssign) else None
-        if (
-            isinstance(line, ast.AnnAssign)
-            and isinstance(call, ast.Call)
-            and _name(call.func) == "param"
-        ):
-            given = dict(zip(["default", "doc"], call.args, strict=False))
-            given |= {str(each.arg): each.value for each in call.keywords}
-            default, doc = (_literal(given.get(key)) for key in ("default", "doc"))
-            yield (
-                _name(line.target),
-                Declared(doc if isinstance(doc, str) else "", _as_json(default)),
-            )
+        if isinstance(line, ast.AnnAssign) and (declared := _parameter(line.value)):
+            yield _name(line.target), declared
+
+
+def _parameter(call: ast.expr | None) -> Declared | None:
+    """What it says, if it is a call of `param`."""
+    if not (isinstance(call, ast.Call) and _name(call.func) == "param"):
+        return None
+    given = dict(zip(["default", "doc"], call.args, strict=False))
+    given |= {str(each.arg): each.value for each in call.keywords}
+    doc, source = (_literal(given.get(key)) for key in ("doc", "source"))
+    doc, source = (each if isinstance(each, str) else "" for each in (doc, source))
+    return Declared(doc, _as_json(_literal(given.get("default"))), source)
 
 
 def _name(node: ast.expr) -> str:

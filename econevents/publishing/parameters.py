@@ -78,7 +78,7 @@ def _fixed(
     name: str, value: Any, declared: Declared, label: Label, recipe: PackageRecipe
 ) -> dict[str, str]:
     info, study = recipe.run, recipe.study
-    shown, source, how = _in_full(name, value, info), label.source, "default"
+    shown, source, how = _in_full(name, value, info), label.source or declared.source, "default"
     is_file = any(name in inputs for inputs in recipe.inputs.values())
     if is_file:
         how = "default" if value == declared.default else "set"

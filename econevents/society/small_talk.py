@@ -31,6 +31,7 @@ class SmallTalk(Part):
         le=0.5,
         label="Chats sought",
         unit="a day",
+        source="assumed",
     )
 
     @derived

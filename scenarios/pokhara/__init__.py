@@ -8,6 +8,8 @@ import econevents as ee
 
 from .studies import STUDIES
 
+READING = "Our reading of Regmi, Pudasaini and Pun (2026)"
+
 scenario = ee.load("town").extend(
     name="pokhara",
     studies=STUDIES,
@@ -15,9 +17,9 @@ scenario = ee.load("town").extend(
     currency="NPR",
     residents=100,
     arrivals_per_hour=2,
-    tourist_elasticity=0,
+    tourist_elasticity=ee.param(0, source=READING),
     rules="sticky",
     keep_all_businesses=True,
-    rent=0,
+    rent=ee.param(0, source=READING),
     vat_use="keep",
 )

@@ -52,7 +52,8 @@ class Incomes(ee.Part):
     copies: int = ee.param(6, "Agents for each row")
     tax: float = ee.param(0.1, "Of income", live=True, unit="share", source="Budget Act_2 & 3")
     wage: float = ee.param(USUAL, live=True)
-    unused: float = ee.param(1)
+    unused: float = ee.param(1, source="A guess")
+    cited: float = ee.param(1, source="A guess")
 
     def build(self, world):
         for row in self.survey.rows(Row) * self.copies:
@@ -74,7 +75,7 @@ def gap(run, control):
 arms = {"none": ee.Arm(), r"=[कर] \input{x} 50% & $_#^~ é": ee.Arm("tax=0.5")}
 design = {"at": "1h", "until": "4h", "seeds": 2, "by": ["who", "tenure"]}
 study = ee.Study("tax", "A tax {rise}.", arms=arms, measure=gap, **design)
-scenario = ee.Scenario(Incomes, studies=[study])
+scenario = ee.Scenario(Incomes, studies=[study], unused=2, cited=ee.param(3, source="Census"))
 '''
 SURVEY = """who,income,tenure
 Secret-Aa,1037.25,owner

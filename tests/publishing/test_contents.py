@@ -70,6 +70,8 @@ def test_each_parameter_says_how_it_got_its_value(package):
     how = table["how"][["tax", "copies", "start_date", "wage"]].tolist()
     assert how == ["default", "set", "set", "default or set"]
     assert table.loc["tax", ["unit", "source"]].tolist() == ["share", "Budget Act_2 & 3"]
+    assert table.loc["cited", ["how", "source"]].tolist() == ["default", "Census"]
+    assert table.loc["unused", "source"] == "The author. The default is 1 (A guess)"
     assert table.loc["survey", "source"] == "A private file"
     assert table.loc["wage", "shown"].endswith("then a series")
     described = (package / "model.md").read_text("utf-8")

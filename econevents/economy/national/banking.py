@@ -23,7 +23,12 @@ class Banking(Part):
     needs = needs(after=[Firms, CentralBank])
 
     loan_spread: float = param(
-        0.02, "Over the policy rate, which deposits earn", live=True, ge=0, unit="a year"
+        0.02,
+        "Over the policy rate, which deposits earn",
+        live=True,
+        ge=0,
+        unit="a year",
+        source="assumed",
     )
     debt_share: float = param(
         0.2,
@@ -33,6 +38,7 @@ class Banking(Part):
         le=1,
         label="Share of investment borrowed",
         unit="share",
+        source="assumed",
     )
     loan_months: float = param(
         36,
@@ -42,9 +48,15 @@ class Banking(Part):
         le=1200,
         label="Term of loans",
         unit="months",
+        source="assumed",
     )
     credit_limit: float = param(
-        0.1, "Debt, over the value of a firm's capital", live=True, ge=0, unit="times capital"
+        0.1,
+        "Debt, over the value of a firm's capital",
+        live=True,
+        ge=0,
+        unit="times capital",
+        source="assumed",
     )
 
     credit: Account

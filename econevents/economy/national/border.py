@@ -31,10 +31,16 @@ class Border(Part):
     needs = needs(after=[ExchangeRate, GoodsMarket, NationalAccounts])
 
     export_demand: float = param(
-        0.08, "At first prices", live=True, ge=0, le=2, unit="share of first GDP"
+        0.08, "At first prices", live=True, ge=0, le=2, unit="share of first GDP", source="assumed"
     )
     tourism_demand: float = param(
-        0.01, "What visitors spend, likewise", live=True, ge=0, le=2, unit="share of first GDP"
+        0.01,
+        "What visitors spend, likewise",
+        live=True,
+        ge=0,
+        le=2,
+        unit="share of first GDP",
+        source="assumed",
     )
     import_share: float | None = param(
         None,

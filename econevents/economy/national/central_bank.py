@@ -29,16 +29,43 @@ class CentralBank(Part):
         le=1,
         label="Natural rate of interest",
         unit="a year",
+        source="EconAgent's code (Li et al. 2024)",
     )
     inflation_target: float = param(
-        0.02, "And the growth of money", live=True, ge=0, le=1, unit="a year"
+        0.02,
+        "And the growth of money",
+        live=True,
+        ge=0,
+        le=1,
+        unit="a year",
+        source="EconAgent's code (Li et al. 2024)",
     )
-    natural_unemployment: float = param(0.04, "The rule's aim", live=True, ge=0, le=1, unit="share")
+    natural_unemployment: float = param(
+        0.04,
+        "The rule's aim",
+        live=True,
+        ge=0,
+        le=1,
+        unit="share",
+        source="EconAgent's code (Li et al. 2024)",
+    )
     inflation_weight: float = param(
-        0.5, "Taylor's own is 1.5", live=True, ge=0, le=10, label="Weight on inflation"
+        0.5,
+        "Taylor's own is 1.5",
+        live=True,
+        ge=0,
+        le=10,
+        label="Weight on inflation",
+        source="EconAgent's code (Li et al. 2024)",
     )
     unemployment_weight: float = param(
-        0.5, "In the rule", live=True, ge=0, le=10, label="Weight on unemployment"
+        0.5,
+        "In the rule",
+        live=True,
+        ge=0,
+        le=10,
+        label="Weight on unemployment",
+        source="EconAgent's code (Li et al. 2024)",
     )
     pegged_rate: float | None = param(
         None,

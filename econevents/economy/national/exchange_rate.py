@@ -41,9 +41,15 @@ class ExchangeRate(Part):
         lt=1,
         label="Speed of a floating rate",
         unit="a month",
+        source="assumed",
     )
     first_reserves: float = param(
-        3, "Foreign money held at the start", ge=0, le=120, unit="months of first GDP"
+        3,
+        "Foreign money held at the start",
+        ge=0,
+        le=120,
+        unit="months of first GDP",
+        source="assumed",
     )
     least_reserves: float | None = param(
         0,
@@ -51,7 +57,15 @@ class ExchangeRate(Part):
         live=True,
         unit="months of first GDP",
     )
-    world_inflation: float = param(0.02, "Abroad", live=True, ge=-0.5, le=1, unit="a year")
+    world_inflation: float = param(
+        0.02,
+        "Abroad",
+        live=True,
+        ge=-0.5,
+        le=1,
+        unit="a year",
+        source="assumed",
+    )
 
     abroad: Account
     """Outside: the rest of the world's dealings in the home currency."""

@@ -60,6 +60,7 @@ class FirmRules(Part):
         lt=1,
         label="Largest price step",
         unit="a month",
+        source="EconAgent's code (Li et al. 2024)",
     )
     wage_step: float = param(
         0.03,
@@ -69,6 +70,7 @@ class FirmRules(Part):
         lt=1,
         label="Largest wage step",
         unit="a month",
+        source="Set by trial, for EconAgent's bands of unemployment and inflation",
     )
     wage_rigidity: float = param(
         0.75,
@@ -78,12 +80,19 @@ class FirmRules(Part):
         le=1,
         label="Downward wage rigidity",
         unit="share",
+        source="Set by trial, for EconAgent's bands of unemployment and inflation",
     )
     markup: float = param(
-        0.1, "Over marginal cost, that prices drift to", live=True, ge=0, le=5, unit="share"
+        0.1,
+        "Over marginal cost, that prices drift to",
+        live=True,
+        ge=0,
+        le=5,
+        unit="share",
+        source="assumed",
     )
     equity_premium: float = param(
-        0.05, "Added to the cost of capital", live=True, ge=0, le=1, unit="a year"
+        0.05, "Added to the cost of capital", live=True, ge=0, le=1, unit="a year", source="assumed"
     )
     investment_speed: float = param(
         0.01,
@@ -92,6 +101,7 @@ class FirmRules(Part):
         ge=0,
         le=1,
         unit="a month",
+        source="assumed",
     )
     price_cutters: float = param(
         0,
@@ -103,7 +113,13 @@ class FirmRules(Part):
         unit="share",
     )
     price_cut: float = param(
-        0.08, "By which their price undercuts its usual", live=True, ge=0, lt=1, unit="share"
+        0.08,
+        "By which their price undercuts its usual",
+        live=True,
+        ge=0,
+        lt=1,
+        unit="share",
+        source="assumed",
     )
     innovators: float = param(
         0,
@@ -122,6 +138,7 @@ class FirmRules(Part):
         le=1,
         label="Share of sales spent on research",
         unit="share",
+        source="assumed",
     )
 
     forecasts: dict[Firm, Forecast] = {}

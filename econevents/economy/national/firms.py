@@ -57,7 +57,9 @@ class Firms(Part):
         live=True,
         label="Capital wears out and grows",
     )
-    depreciation: float = param(0.08, "Of capital, in a year", live=True, ge=0, le=1, unit="a year")
+    depreciation: float = param(
+        0.08, "Of capital, in a year", live=True, ge=0, le=1, unit="a year", source="assumed"
+    )
     productivity_shock: float = param(
         0.02,
         "Standard deviation of a firm's monthly luck, in logs",
@@ -65,6 +67,7 @@ class Firms(Part):
         ge=0,
         le=0.5,
         unit="log points",
+        source="assumed",
     )
     research_return: float = param(
         0.4,
@@ -73,6 +76,7 @@ class Firms(Part):
         ge=0,
         label="Return to research",
         unit="a year",
+        source="assumed",
     )
 
     active: list[Firm] = []

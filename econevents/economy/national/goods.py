@@ -34,9 +34,16 @@ class GoodsMarket(Part):
         le=20,
         label="Suppliers to each buyer",
         unit="count",
+        source="assumed",
     )
     price_elasticity: float = param(
-        4, "Of demand, among those", live=True, ge=1, le=20, label="Price elasticity of demand"
+        4,
+        "Of demand, among those",
+        live=True,
+        ge=1,
+        le=20,
+        label="Price elasticity of demand",
+        source="assumed",
     )
 
     consumption = flow("consumption", doc="Households' spending so far")

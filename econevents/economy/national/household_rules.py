@@ -61,6 +61,7 @@ class HouseholdRules(Part):
         le=1,
         label="Adjustment of savings",
         unit="a month",
+        source="assumed",
     )
 
     outlooks: dict[Household, Outlook] = {}

@@ -26,7 +26,13 @@ class JobMarket(Part):
     pay = roles.wages("wage")
 
     applications: int = param(
-        2, "Firms that a job seeker tries in a month", live=True, ge=1, le=50, unit="a month"
+        2,
+        "Firms that a job seeker tries in a month",
+        live=True,
+        ge=1,
+        le=50,
+        unit="a month",
+        source="Set by trial, for EconAgent's bands of unemployment and inflation",
     )
     separation_rate: float = param(
         0.02,
@@ -35,6 +41,7 @@ class JobMarket(Part):
         ge=0,
         le=1,
         unit="a month",
+        source="Set by trial, for EconAgent's bands of unemployment and inflation",
     )
 
     wages = flow("wage", doc="Wages paid so far")

@@ -34,7 +34,7 @@ class LabourHoarding(Part):
         lt=1,
         label="Most idle time",
         unit="share",
-        source="assumed",
+        source="Set by trial, with the United States' moments of 1959-89 in view",
         plausible=(0.05, 0.3),
     )
 
@@ -46,7 +46,7 @@ class LabourHoarding(Part):
         le=1,
         label="Most extra effort",
         unit="share",
-        source="assumed",
+        source="Set by trial, with the United States' moments of 1959-89 in view",
         plausible=(0, 0.1),
     )
 

@@ -34,7 +34,14 @@ class People(Part):
 
     riches = roles.wealth(Household, "wealth")
 
-    households: int = param(100, "How many households there are", ge=10, le=1_000_000, unit="count")
+    households: int = param(
+        100,
+        "How many households there are",
+        ge=10,
+        le=1_000_000,
+        unit="count",
+        source="EconAgent (Li et al. 2024)",
+    )
     policy: Policy | Annotated[dict[Policy, Weight], Field(min_length=1)] | None = param(
         None,
         "A policy, or a mix such as {'len': 1, 'cats': 1}. By default adaptive, or full",
@@ -47,6 +54,7 @@ class People(Part):
         le=120,
         label="Savings",
         unit="months of income",
+        source="assumed",
     )
 
     first_wage: int = 0

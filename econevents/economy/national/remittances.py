@@ -33,7 +33,13 @@ class Remittances(Part):
         unit="share of first GDP",
     )
     recipient_share: float = param(
-        0.5, "Of households", gt=0, le=1, label="Share who get remittances", unit="share"
+        0.5,
+        "Of households",
+        gt=0,
+        le=1,
+        label="Share who get remittances",
+        unit="share",
+        source="assumed",
     )
 
     recipients: list[Household] = []

@@ -46,6 +46,7 @@ class SideWork(Part):
         ge=0,
         le=2,
         unit="index",
+        source="assumed",
     )
     side_productivity: float = param(
         0.5,
@@ -55,6 +56,7 @@ class SideWork(Part):
         le=10,
         label="Productivity of side work",
         unit="pieces",
+        source="assumed",
     )
     side_market: float = param(
         0.1,
@@ -64,6 +66,7 @@ class SideWork(Part):
         le=1,
         label="Market for side work",
         unit="share",
+        source="assumed",
     )
 
     offered: dict[Household, float] = {}

@@ -36,7 +36,10 @@ class IncomeTax(Part):
     needs = needs(People, CentralBank)
 
     tax_brackets: Annotated[list[Bracket], AfterValidator(sorted)] = param(
-        _BRACKETS, "Monthly incomes at first prices, each with the rate above it", live=True
+        _BRACKETS,
+        "Monthly incomes at first prices, each with the rate above it",
+        live=True,
+        source="EconAgent's code (Li et al. 2024)",
     )
     tax_scale: float = param(
         1, "Multiplies every rate", live=True, ge=0, le=5, label="Multiplier of tax rates"

@@ -24,6 +24,7 @@ class Bank(Part):
         le=LARGEST,
         label="Interest on deposits",
         unit="a year",
+        source="assumed",
     )
 
     funds: Account

@@ -64,6 +64,7 @@ class Turnover(Part):
         le=1,
         label="Spread of opening prices",
         unit="log points",
+        source="assumed",
     )
 
     outside_owners: Account

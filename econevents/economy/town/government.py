@@ -32,6 +32,7 @@ class Government(Part):
         le=1,
         label="VAT rate",
         unit="share",
+        source="Nepal's rate",
     )
     vat_use: Literal["spend", "rebate", "keep"] = param(
         "spend",

@@ -145,7 +145,14 @@ class Households(Part):
         "simulation, even where a survey stated its income."
     }
 
-    residents: int = param(100, "How many residents there are", ge=1, le=1_000_000, unit="count")
+    residents: int = param(
+        100,
+        "How many residents there are",
+        ge=1,
+        le=1_000_000,
+        unit="count",
+        source="Regmi, Pudasaini and Pun (2026)",
+    )
     savings_days: float = param(
         40,
         "The median resident's savings, in days of usual pay",
@@ -153,6 +160,7 @@ class Households(Part):
         le=LARGEST,
         label="Median savings",
         unit="days of pay",
+        source="assumed",
     )
     savings_spread: float = param(
         1.2,
@@ -161,6 +169,7 @@ class Households(Part):
         le=4,
         label="Spread of savings",
         unit="log points",
+        source="assumed",
     )
 
     utilities: Account

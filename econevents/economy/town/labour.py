@@ -60,6 +60,7 @@ class Labour(Part):
         le=1,
         label="Share who own a business",
         unit="share",
+        source="assumed",
     )
     jobless_share: float = param(
         0.08,
@@ -68,6 +69,7 @@ class Labour(Part):
         le=1,
         label="Share jobless at the start",
         unit="share",
+        source="assumed",
     )
     jobless_income: float = param(
         0.4,
@@ -77,6 +79,7 @@ class Labour(Part):
         le=LARGEST,
         label="Income of the jobless",
         unit="times usual pay",
+        source="assumed",
     )
     minimum_wage: float | None = param(
         None,
@@ -102,6 +105,7 @@ class Labour(Part):
         ge=0.1,
         le=10,
         label="Elasticity of outside labour",
+        source="assumed",
     )
 
     payrolls: dict[Business, Payroll] = {}

@@ -96,6 +96,7 @@ class Owners(Part):
         le=LARGEST,
         label="Daily rent",
         unit="shifts' pay",
+        source="assumed",
     )
 
     llm_owners: int = param(

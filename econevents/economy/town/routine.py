@@ -59,7 +59,13 @@ class Routine(Part):
     """After rising. A resident turns in at the next waking."""
 
     saving_rate: float = param(
-        0.05, "Under sticky rules, the share saved", live=True, ge=0, le=1, unit="share"
+        0.05,
+        "Under sticky rules, the share saved",
+        live=True,
+        ge=0,
+        le=1,
+        unit="share",
+        source="assumed",
     )
     buffer_adjustment_days: float = param(
         180,
@@ -68,6 +74,7 @@ class Routine(Part):
         ge=1,
         label="Time for savings to adjust",
         unit="days",
+        source="assumed",
     )
 
     rules_think: bool = param(

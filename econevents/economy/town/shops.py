@@ -81,9 +81,11 @@ class Shops(Charges, Premises):
         label="What the ceiling covers",
     )
     price_sensitivity: float = param(
-        3, "Exponent of price in the choice of shop", live=True, ge=0, le=10
+        3, "Exponent of price in the choice of shop", live=True, ge=0, le=10, source="assumed"
     )
-    distance_decay: float = param(1.5, "Exponent of distance in that choice", live=True, ge=0, le=8)
+    distance_decay: float = param(
+        1.5, "Exponent of distance in that choice", live=True, ge=0, le=8, source="assumed"
+    )
 
     suppliers: Account
     sources: dict[str, tuple[Account, Account]] = {}

@@ -72,6 +72,7 @@ class Tourism(Part):
         le=5000,
         label="Tourists arriving an hour",
         unit="count",
+        source="Regmi, Pudasaini and Pun (2026)",
     )
     stay_nights: float = param(
         3,
@@ -81,6 +82,7 @@ class Tourism(Part):
         le=30,
         label="Mean stay",
         unit="nights",
+        source="assumed",
     )
     tourist_budget: float | None = param(
         None,
@@ -98,6 +100,7 @@ class Tourism(Part):
         ge=0,
         le=6,
         label="Price elasticity of tourism",
+        source="assumed",
     )
 
     pool: Account
