@@ -1,12 +1,16 @@
 """What a report is made of. All text here is plain: the template escapes it."""
 
+import math
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from operator import add
 from typing import ClassVar
 
 from matplotlib.figure import Figure
+
+_TEXT_WIDTH, _PHONE_WIDTH, _NAME_WIDTH = 60, 38, 12  # in characters
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,24 @@ class Table:
     note: str = ""
     text_columns: int = 1
     """How many columns, from the left, hold words. The others hold numbers."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs the page's whole width, with each figure's detail below it."""
+        return len(self.columns) > 5 or self._width(add) > _TEXT_WIDTH
+
+    @property
+    def figures_across(self) -> int:
+        """How many go on one line of a phone, below their row's name. 0 if they fit beside it."""
+        count = len(self.columns) - self.text_columns
+        return (count if count <= 4 else math.ceil(count / 2)) * (self._width(max) > _PHONE_WIDTH)
+
+    def _width(self, join: Callable[[int, int], int]) -> int:
+        cells = [[Cell(x) if isinstance(x, str) else x for x in row] for row in self.rows]
+        return _NAME_WIDTH * self.text_columns + sum(
+            max(5, *(join(len(x.text), len(x.detail)) for x in column))
+            for column in [*zip(*cells, strict=False)][self.text_columns :]
+        )
 
 
 @dataclass(frozen=True)

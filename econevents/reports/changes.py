@@ -27,7 +27,11 @@ def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -
     if not (found := _SETTING.fullmatch(what)):
         return _call(what, info) + "," * bool(when) + when
     name, multiplies, value = found.groups()
-    before = _in_force(name, start, info, earlier)
+    was = _in_force(name, start, info, earlier)
+    before = _shown(name, was, info)
+    if multiplies and re.fullmatch(r"[-+.e\d]+", was):
+        product = float(was) * float(value)
+        multiplies, value = "", str(round(product) if was.lstrip("-").isdigit() else product)
     if multiplies:
         change = f"times {value.removesuffix('.0')}" + (f", from {before}" if before else "")
     else:
@@ -41,7 +45,7 @@ def describe(text: str, fork: int, info: RunInfo, earlier: Sequence[str] = ()) -
 def setting(name: str, value: Any, before: Any, info: RunInfo) -> str:
     """The same for a parameter that differs from the build."""
     old, new = (value_text(name, each, info) for each in (before, value))
-    return f"{words.label(name, info)} {new} in place of {old}"
+    return f"{words.label(name, info)}: {new}" + f" in place of {old}" * (new not in ("on", "off"))
 
 
 def range_text(name: str, low: float, high: float, info: RunInfo) -> str:
@@ -91,13 +95,12 @@ def _shown(name: str, text: str, info: RunInfo) -> str:
 
 
 def _in_force(name: str, time: int, info: RunInfo, earlier: Sequence[str]) -> str:
-    """Empty if it was not set, or if only the run's code could tell."""
-    value = info.params.get(name)
-    shown = "" if value is None else value_text(name, value, info)
+    """As one would type it. Empty if it was not set, or if only the run's code could tell."""
+    text = repr(info.params.get(name))
     for what, start, end in sorted(map(_parts, earlier), key=lambda parts: parts[1]):
         if (found := _SETTING.fullmatch(what)) and found[1] == name and start <= time < end:
-            shown = "" if found[2] or found[3] == "None" else _shown(name, found[3], info)
-    return shown
+            text = "" if found[2] else found[3]
+    return "" if text == "None" else text
 
 
 def _call(text: str, info: RunInfo) -> str:

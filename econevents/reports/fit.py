@@ -122,7 +122,7 @@ def _draw_series(ax: Axes, rows: pd.DataFrame) -> None:
     marker = "_" if len(rows) == 1 else ""
     ax.plot(along, rows["model"], color=style.BLUE, lw=1.2, marker=marker, ms=12)
     colours = np.where(rows["held_out"], style.RED, style.INK)
-    ax.scatter(along, rows["value"], 7, colours, linewidths=0, zorder=3)
+    ax.scatter(along, rows["value"], 7, colours, linewidths=0, zorder=3, clip_on=False)
     style.tidy(ax)
     start, end = int(rows["time"].min()), int(rows["end"].max())
     if len(rows) > 1:

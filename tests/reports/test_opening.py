@@ -83,7 +83,9 @@ def test_a_fork_between_readings_says_when_it_was_and_what_its_figures_cover(rea
         ("vat=0.2@2d..3d", ["vat=0.05@0s"], "from 5% to 20%, after 2 days, for 1 day"),
         ("vat=0.2@1d", ["vat*=2.0@0s"], "set to 20%"),
         (f"vat={2 / 3}@1d", ["vat=0.12345@0s"], "from 12.345% to 66.7%"),
-        ("vat*=2.0@1d", [], "times 2, from 13%"),
+        ("vat*=2.0@1d", [], "from 13% to 26%"),
+        ("vat*=2.0@1d", ["vat*=3.0@0s"], "times 2"),
+        ("residents*=1.26@1d", [], "from 30 to 38"),
         ("vat=series('rates.csv', 'ab12')@1d", [], "from 13% to the series rates.csv"),
         ("grant(amount=500.0, recipients=2)@1d", [], "Grant: amount 500 EUR, recipients 2"),
         ("close_street(name='Mill Road')@1d", [], "Close street: “Mill Road”"),
@@ -93,6 +95,12 @@ def test_a_fork_between_readings_says_when_it_was_and_what_its_figures_cover(rea
 )
 def test_a_change_in_words(town, text, earlier, said):
     assert changes.describe(text, ee.DAY, town._folder.info, earlier).endswith(said)
+
+
+def test_a_setting_in_words(town):
+    info = town._folder.info
+    assert changes.setting("vat", 0.2, 0.13, info) == "VAT rate: 20% in place of 13%"
+    assert changes.setting("memory", False, True, info) == "Agents remember: off"
 
 
 def test_who_gains_has_units_and_a_period(town, read):
@@ -264,11 +272,14 @@ def test_the_answer_is_in_a_phones_first_screen_and_tables_fit_a4(pegged, cash, 
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no `chromium` on PATH")
     data = pd.DataFrame({"time": ["6h", "12h"], "metric": "gini", "value": [0.2, 0.3], "se": 0.02})
     fit = ee.fit("exchange", data, {"endowment": (0.02, 0.5)}, runs=12, out=tmp_path / "fit")
+    doses = ee.Study("s", arms=ee.grid(coins=[10**n for n in range(6, 10)]), until="2h", seeds=2)
+    large = ee.run_study("exchange", doses, out=tmp_path / "large", people=9, endowment=1e8)
     reports = [
         pegged.report(tmp_path / "fork.html"),
-        *(x.path / "report.html" for x in (cash, fit)),
+        *(x.path / "report.html" for x in (cash, fit, large)),
     ]
     overflow = "document.documentElement.scrollWidth - innerWidth"
+    cut = "all => all.filter((each) => each.scrollWidth > each.clientWidth + 1).length"
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page()
@@ -281,9 +292,9 @@ def test_the_answer_is_in_a_phones_first_screen_and_tables_fit_a4(pegged, cash, 
                 assert page.locator(".answer img").count() == 1
                 assert box["y"] + box["height"] < height
                 assert page.evaluate(overflow) == 0
+                assert page.locator(".scroll").evaluate_all(cut) == 0
             # A4, less the usual margins.
             page.set_viewport_size({"width": 718, "height": 1047})
             page.emulate_media(media="print")
             assert page.evaluate(overflow) == 0
-            cut = "all => all.filter((each) => each.scrollWidth > each.clientWidth + 1).length"
             assert page.locator(".scroll").evaluate_all(cut) == 0

@@ -26,7 +26,8 @@ function offerSpeeds() {
   pace = `${kind} ${pulse}`;
   const multiples = pulse >= YEAR ? [0.5, 1, 2, 5, 10] : [1, 3, 6, 12, 24];
   const speeds = kind === "streets" ? WALKING_SPEEDS : multiples.map((count) => count * pulse);
-  const label = (speed) => `${duration(speed).replace(/^(?=\D)/, "1 ")}/s`;
+  const brief = (text) => text.replace(/(mo)nths?|(sec)onds?|(y)ea(r)s?/, "$1$2$3$4"); // for a phone
+  const label = (speed) => `${brief(duration(speed)).replace(/^(?=\D)/, "1 ")}/s`;
   fill(
     $("#speed"),
     speeds.map((speed) => new Option(label(speed), speed)),
