@@ -11,7 +11,7 @@ from econevents.reports.series import Readings, Series
 from econevents.reports.units import Quantity, quantity
 from econevents.reports.words import heading, moment, number
 
-_MOST_UNITS = 25
+_MOST_UNITS, _FEW_UNITS = 25, 10
 
 
 def changes_section(readings: Readings, control: Control | None) -> Section | None:
@@ -26,7 +26,9 @@ def changes_section(readings: Readings, control: Control | None) -> Section | No
         kind = "total" if series.info.cumulative else "mean"
         label = Cell(shown.title, ", ".join(filter(None, [kind, shown.unit()])))
         *arms, difference = _compared(shown, theirs, ours, shown.places(theirs, ours))
-        change = "points" if shown.is_share else words.percent(ours - theirs, theirs, signed=True)
+        # A percentage means nothing where the sign has changed.
+        change = words.percent(ours - theirs, theirs * (ours >= 0), signed=True)
+        change = "points" if shown.is_share else change
         last = _compared(shown, *readings.ending(series), shown.places(theirs, ours))[-1]
         rows.append(
             [label, *arms, Cell(difference, change), "" if series.info.cumulative else last]
@@ -162,7 +164,11 @@ def _units(
     info = readings.definition(name)
     gaps = (values["ours"] - values["theirs"]).abs()
     ranked = values.assign(gap=gaps).sort_values(["gap", "ours"], ascending=False)
-    shown = ranked.head(_MOST_UNITS)
+    is_same = ranked["gap"] == 0
+    # A long list is left to those that differ.
+    omits_same = len(ranked) > _FEW_UNITS and 0 < is_same.sum() < len(ranked)
+    shown = (ranked[~is_same] if omits_same else ranked).head(_MOST_UNITS)
+    title = heading(name.removesuffix("_in"))
     written = quantity(name, readings.info)
     places = written.places(*shown["ours"], *shown["theirs"])
     note = [info.doc.removesuffix(".") + "."] if info.doc else []
@@ -171,13 +177,15 @@ def _units(
         note.append(f"{kind} over {words.duration(readings.compared_at - readings.counted_from)}.")
     else:
         note.append(f"Read {moment(readings.info.time)}.")
-    if written.unit():
-        note.append(f"In {written.unit()}.")
+    if measure := written.unit():
+        note.append(f"In {measure}.".replace("In per ", "Per "))
     labels = [Cell(names[unit], unit) if unit in names else Cell(unit) for unit in shown.index]
     if len(values) > 1 and len(values.drop_duplicates()) == 1:
         labels, shown = [Cell(f"Each of {len(values):,}")], shown.head(1)
+    elif omits_same and len(shown) == (~is_same).sum():
+        note.append(f"The other {is_same.sum():,} are the same in both.")
     elif len(shown) < len(values):
-        which = "differ most" if gaps.notna().any() else "are highest"
+        which = "differ most" if gaps.max() > 0 else "are highest"
         note.append(f"Of {len(values):,}, these {len(shown)} {which}.")
     triples = list(zip(labels, shown["theirs"], shown["ours"], strict=True))
     if control is not None and readings.compared_at:
@@ -185,11 +193,11 @@ def _units(
             [unit, *_compared(written, theirs, ours, places)] for unit, theirs, ours in triples
         ]
         columns = ["", heading(control.name), "This run", "Difference"]
-        return Table(heading(name), columns, rows, " ".join(note))
+        return Table(title, columns, rows, " ".join(note))
     # A bar cannot show a sign.
     top = shown["ours"].max() if shown["ours"].min() >= 0 else 0
     bars: list[list[Cell | str]] = [
         [unit, Cell(written.number(ours, places), bar=ours / top if top else None)]
         for unit, _, ours in triples
     ]
-    return Table(heading(name), ["", "Value"], bars, " ".join(note))
+    return Table(title, ["", "Value"], bars, " ".join(note))

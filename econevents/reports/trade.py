@@ -44,7 +44,8 @@ def trade_section(run: Run, activity: Activity) -> Section | None:
             lead += " No price changed."
     tables = [_best_sellers(sales, names, noun)]
     # Loading scikit-learn would add a third to the time of a short, plain report.
-    has_baskets = sales["item"].nunique() > 1 and run.info.pulse <= DAY
+    has_goods = any(role.goods for role in roles.sellers)
+    has_baskets = has_goods and sales["item"].nunique() > 1 and run.info.pulse <= DAY
     if has_baskets and (roles.tables_for("posts") or run.info.time >= _LONG_RUN):
         tables += _baskets(activity)
     return Section("Trade", lead, [Cards(cards), *tables])

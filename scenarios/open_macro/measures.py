@@ -21,7 +21,7 @@ def regularities(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]
     found = curves(yearly(run).loc[first:])
     rewards = run.table("metrics").query(f"metric == 'reward' and time > {first * YEAR}")["value"]
     kept = {name: value for name, value in found.items() if not name.startswith("years_of")}
-    return kept | {"mean_reward": float(rewards.mean())}
+    return {"mean_reward": float(rewards.mean())} | kept
 
 
 def responses(run: ee.Simulation, control: ee.Simulation) -> dict[str, float]:

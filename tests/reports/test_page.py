@@ -191,3 +191,26 @@ def test_units_are_named_and_not_listed_if_all_are_alike(read):
     assert ["Upper settlement-2", "3"] in page.rows
     assert ["Each of 2", "0"] in page.rows
     assert "a line's width" not in page.text
+
+
+class Wards(ee.Part):
+    shock: float = ee.param(0, live=True)
+
+    @ee.metric(unit="per thousand")
+    def births_in(self, world):
+        return {f"ward {n}": 5 + self.shock * (n < 2) for n in range(30)}
+
+    @ee.metric
+    def mood(self, world):
+        return 1 - self.shock
+
+
+def test_a_fork_lists_only_the_units_that_differ_and_no_percentage_across_zero(read):
+    page = read(ee.Simulation(ee.Scenario(Wards)).run("2d").fork(0, do="shock=3").run())
+    assert [row[0] for row in page.rows if row and row[0].startswith("ward")] == [
+        "ward 0",
+        "ward 1",
+    ]
+    assert "Per thousand. The other 28 are the same in both." in page.text
+    assert "Births in" not in page.text
+    assert page.numbers("Mood") == [1, -2, -3, -3]
