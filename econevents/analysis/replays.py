@@ -97,7 +97,9 @@ def _entries(
         a, b = ours.get(key), theirs.get(key)
         is_near = type(a) is type(b) is float and math.isclose(a, b, rel_tol=near, abs_tol=near)
         if a != b and not is_near:
-            yield f"run.json has {name}[{key}] = {a}, and the replay {b}"
+            if isinstance(a, dict) and isinstance(b, dict):  # the smallest difference comes first
+                yield from _entries(f"{name}[{key}]", a, b, a | b, 0)
+            yield f"run.json has {name}[{key}] = {a!r}, and the replay {b!r}"
 
 
 def parent_end(run: Run) -> int:

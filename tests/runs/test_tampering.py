@@ -254,6 +254,16 @@ def test_an_untouched_folder_passes_however_it_is_laid_out(fork):
     assert not is_caught(fork, replay=True)
 
 
+def test_a_replay_names_the_one_entry_that_differs(fork):
+    info = json.loads((fork / "run.json").read_text())
+    name = next(iter(info["metric_definitions"]))
+    info["metric_definitions"][name]["unit"] = "furlongs"
+    (fork / "run.json").write_text(json.dumps(info))
+    reseal(fork)
+    said = str(ee.Simulation.open(fork).verify(replay=True))
+    assert f"metric_definitions[{name}][unit] = 'furlongs', and the replay " in said
+
+
 @pytest.mark.parametrize("how", ["edit", "delete", "swap"])
 @pytest.mark.parametrize("kind", FILES)
 def test_verify_catches_a_changed_file(kind, how, fork, originals):
